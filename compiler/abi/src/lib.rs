@@ -1,0 +1,8 @@
+//! What the runtime and generated code agree on.
+
+pub mod image;
+pub mod isa;
+pub mod launch;
+pub mod limits;
+pub mod services;
+pub mod settings;

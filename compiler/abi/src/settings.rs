@@ -1,0 +1,43 @@
+//! Every environment variable that the driver reads, declared and explained once.
+
+pub struct Setting {
+    pub name: &'static str,
+    pub meaning: &'static str,
+}
+
+impl Setting {
+    /// The variable's value, unless it is unset or empty.
+    pub fn get(&self) -> Option<String> {
+        std::env::var(self.name).ok().filter(|value| !value.is_empty())
+    }
+
+    pub fn number(&self) -> Option<u64> {
+        self.get()?.parse().ok()
+    }
+
+    pub fn path(&self) -> Option<std::path::PathBuf> {
+        std::env::var_os(self.name).filter(|value| !value.is_empty()).map(Into::into)
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.get().is_some_and(|value| value != "0")
+    }
+}
+
+macro_rules! settings {
+    ($($id:ident: $meaning:literal,)*) => {
+        $(#[doc = $meaning]
+        pub const $id: Setting = Setting { name: concat!("FERROCL_", stringify!($id)), meaning: $meaning };)*
+        pub const ALL: &[Setting] = &[$($id),*];
+    };
+}
+
+settings! {
+    ISA: "The highest instruction set to use: `sse`, `avx2` or `avx512`.",
+    WIDTH: "Work-items per vector and vectors in flight, as `1`, `8` or `16x4`, instead of the compiler's choice.",
+    THREADS: "How many threads run kernels. The default is the CPUs that the process may use.",
+    LOG: "`1` prints the reason for each refused call on standard error.",
+    CACHE_DIR: "The folder of the machine-code cache. The default is `ferrocl` in the user's cache folder.",
+    CACHE_SIZE: "The cache's bound in MiB. `0` turns the cache off.",
+    DUMP: "A folder that receives each kernel's code after every compiler stage.",
+}

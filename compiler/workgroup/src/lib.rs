@@ -1,0 +1,1 @@
+//! Turns the code of one work-item into vector code for many.

@@ -1,0 +1,1 @@
+//! Devices, contexts, queues, events, memory, programs, kernels and the scheduler.
