@@ -1,0 +1,71 @@
+# The everyday commands. docs/testing.md explains them. ARGS goes to the tool behind `bench`, `cts`, `fuzz` or `clients`.
+
+# The peers and the Python packages live outside the checkout.
+export FERROCL_DEV_DIR ?= $(HOME)/.cache/ferrocl-dev
+BIN := $(or $(CARGO_TARGET_DIR),target)/release
+VENV := $(FERROCL_DEV_DIR)/venv
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+BUILD_PACKAGES := build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev
+CLIENT_PACKAGES := ocl-icd-opencl-dev clinfo
+TEST_PACKAGES := piglit python3-venv
+
+# $(call install,PACKAGES) asks apt for those that are missing, so a prepared machine needs no root.
+define install
+@missing=$$(for package in $(1); do \
+    dpkg-query -W -f '$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; done); \
+[ -z "$$missing" ] || { $(SUDO) apt-get update && \
+    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
+endef
+
+.PHONY: build demo test lint bench peers cts fuzz packages test-packages
+.NOTPARALLEL:
+
+build: packages
+	cargo build --release --workspace
+
+demo: build
+	$(BIN)/on-driver clinfo --list
+	cargo run --release -p ferrocl-tests --example demo
+
+test: lint
+	cargo build --release --workspace --all-targets
+	cargo test --release --workspace --all-targets --no-fail-fast
+	$(BIN)/on-driver $(VENV)/bin/pytest -q tests/python
+
+lint: test-packages $(VENV)/requirements.txt
+	cargo fmt --all --check
+	cargo clippy --release --workspace --all-targets -- -D warnings
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	git ls-files -z '*.py' ':!tests/python' | xargs -0 -r $(VENV)/bin/mypy --strict --ignore-missing-imports
+
+bench: build peers
+	$(call install,clang-15 llvm-spirv-15)
+	$(BIN)/ferrocl-bench $(ARGS)
+
+cts: build
+	$(if $(CTS_DIR),,$(error Set CTS_DIR to the test_conformance folder of a built CTS))
+	$(BIN)/ferrocl-cts "$(CTS_DIR)" $(ARGS)
+
+fuzz: build
+	$(BIN)/ferrocl-fuzz $(ARGS)
+
+packages:
+	$(call install,$(BUILD_PACKAGES) $(CLIENT_PACKAGES))
+
+test-packages: packages
+	$(call install,$(TEST_PACKAGES))
+
+peers: $(FERROCL_DEV_DIR)/intel $(FERROCL_DEV_DIR)/pocl
+
+$(FERROCL_DEV_DIR)/intel:
+	micromamba create -y -p "$@" -c conda-forge intel-opencl-rt=2026.2
+
+$(FERROCL_DEV_DIR)/pocl:
+	micromamba create -y -p "$@" -c conda-forge pocl-cpu=7.1
+
+$(VENV)/requirements.txt: tests/requirements.txt | test-packages
+	/usr/bin/python3 -m venv "$(VENV)"
+	"$(VENV)/bin/pip" install -q -r $<
+	cp $< "$@"
