@@ -1,0 +1,23 @@
+#define ATOMIC_VAR_INIT(value) (value)
+#define ATOMIC_FLAG_INIT 0
+#define MAX_WORK_DIM 3
+#define CL_COMPLETE 0
+#define CL_RUNNING 1
+#define CL_SUBMITTED 2
+#define CL_QUEUED 3
+#define CLK_SUCCESS 0
+#define CLK_OUT_OF_RESOURCES (-5)
+#define CLK_INVALID_ARG_SIZE (-51)
+#define CLK_INVALID_EVENT_WAIT_LIST (-57)
+#define CLK_EVENT_ALLOCATION_FAILURE (-100)
+#define CLK_ENQUEUE_FAILURE (-101)
+#define CLK_INVALID_QUEUE (-102)
+#define CLK_INVALID_NDRANGE (-160)
+#define CLK_DEVICE_QUEUE_FULL (-161)
+#define CLK_ENQUEUE_FLAGS_NO_WAIT 0
+#define CLK_ENQUEUE_FLAGS_WAIT_KERNEL 1
+#define CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP 2
+#define CLK_PROFILING_COMMAND_EXEC_TIME 1
+#define CLK_NULL_QUEUE 0
+#define CLK_NULL_EVENT __builtin_astype(0L, clk_event_t)
+#define CLK_NULL_RESERVE_ID __builtin_astype(-1L, reserve_id_t)
