@@ -1,41 +1,70 @@
 //! The table of built-in functions and the code that each stands for.
+//!
+//! Each family has a `define` that turns a name into its overloads and one emitter for them all. Nothing is
+//! built until a program asks for the name.
+
+mod address_space;
+mod arithmetic;
+mod async_copy;
+mod atomic;
+mod bit_field;
+mod clock;
+mod common;
+mod convert;
+mod copy;
+mod definition;
+mod dot_product;
+mod geometric;
+mod group_operation;
+mod hint;
+mod integer;
+mod relational;
+mod synchronise;
+mod table;
+mod vector_data;
+mod work_group;
+mod work_item;
 
 use std::sync::Arc;
 
 use ferrocl_ir::builtin::{Builtin, Environment, HostFunction, Signature};
-use ferrocl_ir::source::AddressSpace;
-use ferrocl_ir::{Builder, MathMode, Value};
+use ferrocl_ir::{Builder, MathMode, Op, Value};
+
+pub use copy::{Place, copy};
+use definition::Site;
+use table::Entry;
 
 /// Every overload of the OpenCL C function `name`, or `None` if there is no such built-in.
 pub fn overloads(name: &str) -> Option<Arc<[Signature]>> {
-    todo!("{name}")
+    table::find(name).map(|entry| match &*entry {
+        Entry::Own(definition) => definition.signatures.clone(),
+        Entry::Delegated(signatures, _) => signatures.clone(),
+    })
 }
 
 /// Emits a call of one overload, which need not come from `overloads` but must equal one that does.
 /// For `printf` the signature lists the format and then the promoted arguments.
 pub fn call(b: &mut Builder, name: &str, signature: &Signature, mode: MathMode, args: &[Value]) -> Value {
-    todo!("{name} {signature:?} {mode:?} {args:?} {}", b.block)
+    let stage = match &*table::get(name) {
+        Entry::Own(definition) => definition.stage,
+        Entry::Delegated(_, library) => (library.stage)(name, signature),
+    };
+    let call = Builtin { name: name.into(), signature: signature.clone(), mode, stage };
+    b.emit(Op::Builtin(Arc::new(call)), signature.returns.machine(), args)
 }
 
 /// Emits the code that `call` stands for, and gives its result (any value if it has none).
 pub fn expand(b: &mut Builder, call: &Builtin, args: &[Value], environment: &mut Environment) -> Value {
-    todo!("{call:?} {args:?} {} {:?}", b.block, environment.isa)
+    match &*table::get(&call.name) {
+        Entry::Own(definition) => {
+            (definition.emit)(b, &mut Site { args, signature: &call.signature, mode: call.mode, environment })
+        }
+        Entry::Delegated(_, library) => (library.expand)(b, call, args, environment),
+    }
 }
 
 /// The host function that generated code knows as `symbol`.
 pub fn host_function(symbol: &str) -> Option<&'static HostFunction> {
-    todo!("{symbol}")
-}
-
-/// One end of a copy.
-#[derive(Clone, Copy, Debug)]
-pub struct Place {
-    pub pointer: Value,
-    pub space: AddressSpace,
-    pub align: u32,
-}
-
-/// Copies `bytes` (an `i64`) for one work-item: struct assignment, `__builtin_memcpy` and `OpCopyMemory*`.
-pub fn copy(b: &mut Builder, destination: Place, source: Place, bytes: Value) {
-    todo!("{destination:?} {source:?} {bytes} {}", b.block)
+    let own = table::HOST_FUNCTIONS.iter().copied().find(|function| function.symbol == symbol);
+    own.or_else(|| table::LIBRARIES.iter().find_map(|library| (library.host_function)(symbol)))
 }
