@@ -1,13 +1,25 @@
 //! The OpenCL C preprocessor, with the tokens, places and diagnostics that the front end shares.
 
+mod condition;
+mod definition;
 mod diagnostic;
+mod directive;
+mod dynamic;
+mod expand;
+mod include;
+mod lexer;
+pub mod limits;
 pub mod literal;
+mod pragma;
+mod preprocessor;
+mod print;
 mod source;
 mod token;
 
 use std::path::PathBuf;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Severity, Warnings};
+use preprocessor::{Fault, Preprocessor};
 pub use source::{Location, SourceMap, Span};
 pub use token::{Punct, Symbol, Symbols, Token, TokenKind};
 
@@ -62,5 +74,16 @@ impl Default for Config<'_> {
 
 /// After an error the unit may be incomplete.
 pub fn preprocess(source: &[u8], config: &Config, diagnostics: &mut Diagnostics) -> Unit {
-    todo!("{source:?} {} {diagnostics:?}", config.name)
+    let mut preprocessor = Preprocessor::new(config, diagnostics);
+    preprocessor.define_dynamic_macros();
+    preprocessor.open_source(source);
+    preprocessor.run()
+}
+
+/// Reads what `Unit::to_text` wrote. No macro is defined, so the tokens are the same in every release.
+pub fn reread(text: &str, diagnostics: &mut Diagnostics) -> Unit {
+    let config = Config::default();
+    let mut preprocessor = Preprocessor::new(&config, diagnostics);
+    preprocessor.open_verbatim(config.name, text.to_owned());
+    preprocessor.run()
 }

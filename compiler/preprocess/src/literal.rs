@@ -107,8 +107,12 @@ fn code_units(text: &str, is_wide: bool) -> Result<Vec<u32>, String> {
     Ok(units)
 }
 
-/// The string literal whose value is `text`.
-pub(crate) fn quote(text: &str) -> String {
-    let escaped = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r");
-    format!("\"{escaped}\"")
+/// What stands between the quotes of the string literal whose value is `text`.
+pub(crate) fn escape(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r")
+}
+
+/// The text that a string literal stands for.
+pub(crate) fn text(literal: &str) -> Result<String, String> {
+    Ok(String::from_utf8_lossy(&string(literal)?).into_owned())
 }
