@@ -32,6 +32,8 @@ pub struct LaunchBlock {
     /// The program's block of program-scope variables.
     pub variables: *mut u8,
     pub services: *const Services,
+    /// The arena holds local memory below this offset and private memory from it on.
+    pub private_offset: u64,
     pub arena_bytes: u64,
 }
 

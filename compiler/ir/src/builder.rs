@@ -297,9 +297,7 @@ impl<'f> Builder<'f> {
     }
 
     pub fn query(&mut self, query: Query) -> Value {
-        let is_pointer =
-            matches!(query, Query::Services | Query::LocalStart | Query::PrivateStart | Query::PrivateEnd);
-        self.emit(Op::Query(query), if is_pointer { Type::PTR } else { Type::I64 }, &[])
+        self.emit(Op::Query(query), query.ty(), &[])
     }
 
     /// A new variable that holds `initial` from here on.

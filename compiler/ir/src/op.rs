@@ -293,6 +293,21 @@ pub enum Query {
     LocalStart,
     PrivateStart,
     PrivateEnd,
+    /// The rest are the vectoriser's own. The work-item's place in the space that the entry point loops over.
+    Position(u8),
+    PositionEnd(u8),
+    /// Its number among the work-items that run together.
+    BatchLane,
+    /// A pointer to the private memory of those work-items.
+    PrivateFrame,
+}
+
+impl Query {
+    pub fn ty(self) -> crate::Type {
+        use Query::*;
+        let is_pointer = matches!(self, Services | LocalStart | PrivateStart | PrivateEnd | PrivateFrame);
+        if is_pointer { crate::Type::PTR } else { crate::Type::I64 }
+    }
 }
 
 bitflags::bitflags! {
