@@ -56,8 +56,11 @@ fn entry(name: &str) -> Option<(Form, Stage)> {
         | "cos" | "cosh" | "cospi" | "erf" | "erfc" | "exp" | "exp2" | "exp10" | "expm1" | "lgamma"
         | "log" | "log2" | "log10" | "log1p" | "logb" | "rsqrt" | "sin" | "sinh" | "sinpi" | "tan"
         | "tanh" | "tanpi" | "tgamma" => (Plain(1), Late),
-        "atan2" | "atan2pi" | "fmod" | "hypot" | "pow" | "powr" | "remainder" => (Plain(2), Late),
-        "pown" | "rootn" => (WithInt, Late),
+        "atan2" | "atan2pi" | "fmod" | "hypot" | "powr" | "remainder" => (Plain(2), Late),
+        // Early, to see a literal exponent.
+        "pow" => (Plain(2), Early),
+        "pown" => (WithInt, Early),
+        "rootn" => (WithInt, Late),
         "ldexp" => (WithScalarInt, Late),
         "ilogb" => (GivesInt, Late),
         _ => return None,
