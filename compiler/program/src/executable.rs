@@ -1,8 +1,11 @@
 //! A linked program.
 
-use ferrocl_ir::{GlobalId, Module};
+use ferrocl_abi::limits::{BASE_ALIGNMENT, MAX_VARIABLE_BYTES};
+use ferrocl_ir::{GlobalId, Module, Storage};
 
-/// Every name is resolved and nothing recurses.
+use crate::{Error, usage};
+
+/// Every name is resolved, nothing recurses, and every function is reached from a kernel.
 #[derive(Debug)]
 pub struct Executable {
     pub module: Module,
@@ -23,6 +26,44 @@ pub struct Executable {
 }
 
 impl Executable {
+    pub(crate) fn new(module: Module, digest: [u8; 32], debug: bool) -> Result<Executable, Error> {
+        let (mut variable_bytes, mut global_variable_bytes, mut variable_align) =
+            (0u64, 0, BASE_ALIGNMENT as u32);
+        let mut variable_offsets = Vec::new();
+        for (id, global) in module.globals.iter().filter(|(_, global)| global.storage != Storage::Local) {
+            let (name, offset) = (&global.name, variable_bytes.next_multiple_of(global.align.max(1).into()));
+            variable_bytes = offset.saturating_add(global.size);
+            if variable_bytes > MAX_VARIABLE_BYTES {
+                let limit = MAX_VARIABLE_BYTES >> 20;
+                return Err(Error::failed(format!(
+                    "with '{name}', program-scope variables exceed {limit} MiB"
+                )));
+            }
+            let is_sound = global.initial.len() as u64 <= global.size
+                && global.relocations.iter().all(|relocation| {
+                    relocation.offset.saturating_add(8) <= global.size
+                        && module.globals[relocation.target].storage != Storage::Local
+                });
+            if !is_sound {
+                return Err(Error::failed(format!("the initialiser of '{name}' is not valid")));
+            }
+            global_variable_bytes += if global.storage == Storage::Global { global.size } else { 0 };
+            variable_align = variable_align.max(global.align);
+            variable_offsets.push((id, offset));
+        }
+        let usage = usage::of_kernels(&module)?;
+        Ok(Executable {
+            module,
+            digest,
+            debug,
+            usage,
+            variable_bytes,
+            variable_offsets,
+            variable_align,
+            global_variable_bytes,
+        })
+    }
+
     /// Gives the variables their first values. `block` has `variable_bytes` zeros and must not move afterwards.
     pub fn initialise_variables(&self, block: &mut [u8]) {
         let base = block.as_mut_ptr().expose_provenance() as u64;

@@ -1,12 +1,21 @@
 //! Compiles and links programs, and reads and writes their binaries.
 
+mod binary;
 mod executable;
+mod il;
+mod link;
+mod object;
+mod options;
+mod usage;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use executable::{Executable, KernelUsage};
+use ferrocl_ir::Module;
 pub use ferrocl_preprocess::Header;
+pub use il::Il;
+use object::{Object, Purpose};
+use options::{CompileOptions, LinkOptions};
 
 /// Each holds the text for the build log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,33 +31,17 @@ pub enum Error {
     Binary(String),
 }
 
+impl Error {
+    fn failed(message: impl std::fmt::Display) -> Error {
+        Error::Failed(format!("error: {message}\n"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BinaryType {
     Object,
     Library,
     Executable,
-}
-
-/// A SPIR-V module, and the values that the host has given its specialisation constants.
-#[derive(Clone, Debug)]
-pub struct Il {
-    bytes: Arc<[u8]>,
-    pub constants: BTreeMap<u32, Vec<u8>>,
-}
-
-impl Il {
-    pub fn new(bytes: &[u8]) -> Result<Il, Error> {
-        todo!("{bytes:?}")
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    /// The size of the specialisation constant `id`, if the module has it.
-    pub fn constant_size(&self, id: u32) -> Option<usize> {
-        todo!("{id}")
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +57,18 @@ pub enum Input<'a> {
 
 /// A compiled object, a library or an executable. Clones are cheap.
 #[derive(Clone, Debug)]
-pub struct Program {}
+pub struct Program {
+    binary_type: BinaryType,
+    members: Vec<Member>,
+    executable: Option<Arc<Executable>>,
+}
+
+#[derive(Clone, Debug)]
+struct Member {
+    object: Arc<Object>,
+    /// False once it is in a library made without `-enable-link-options`.
+    takes_link_options: bool,
+}
 
 /// What a successful step gives.
 #[derive(Clone, Debug)]
@@ -76,36 +80,71 @@ pub struct Built {
 
 /// Compiles and links into an executable.
 pub fn build(input: Input, options: &str) -> Result<Built, Error> {
-    todo!("{input:?} {options}")
+    let options = CompileOptions::parse(options)?;
+    let (members, modules, log) = match input {
+        Input::Binary(program @ Program { executable: Some(_), .. }) => {
+            return Ok(Built { program: program.clone(), log: String::new() });
+        }
+        Input::Binary(program) => (program.members.clone(), modules_of(&program.members)?, String::new()),
+        _ => {
+            let (object, module, log) = Object::compile(input, &options, Purpose::WholeProgram)?;
+            (vec![Member { object: Arc::new(object), takes_link_options: true }], vec![module], log)
+        }
+    };
+    match Program::linked(members, modules) {
+        Ok(program) => Ok(Built { program, log }),
+        Err(error) => Err(Error::Failed(log + &error.to_string())),
+    }
 }
 
 /// Compiles into an object.
 pub fn compile(input: Input, options: &str) -> Result<Built, Error> {
-    todo!("{input:?} {options}")
+    let (object, module, log) = Object::compile(input, &CompileOptions::parse(options)?, Purpose::Linking)?;
+    let members = vec![Member { object: Arc::new(object.keeping(module)), takes_link_options: true }];
+    Ok(Built { program: Program { binary_type: BinaryType::Object, members, executable: None }, log })
 }
 
 /// Links objects and libraries into an executable, or with `-create-library` a library.
 pub fn link(inputs: &[&Program], options: &str) -> Result<Built, Error> {
-    todo!("{inputs:?} {options}")
+    let options = LinkOptions::parse(options)?;
+    let mut members: Vec<Member> = inputs.iter().flat_map(|input| input.members.iter().cloned()).collect();
+    for member in members.iter_mut().filter(|member| member.takes_link_options) {
+        member.object = member.object.allowing(options.math);
+        member.takes_link_options = !options.creates_library || options.enables_link_options;
+    }
+    let program = if options.creates_library {
+        let modules = members.iter().map(|member| member.object.kept_module());
+        link::check_library(&modules.collect::<Result<Vec<_>, _>>()?)?;
+        Program { binary_type: BinaryType::Library, members, executable: None }
+    } else {
+        let modules = modules_of(&members)?;
+        Program::linked(members, modules)?
+    };
+    Ok(Built { program, log: String::new() })
+}
+
+fn modules_of(members: &[Member]) -> Result<Vec<Module>, Error> {
+    let purpose = if members.len() == 1 { Purpose::WholeProgram } else { Purpose::Linking };
+    members.iter().map(|member| member.object.module(purpose)).collect()
 }
 
 impl Program {
+    fn linked(members: Vec<Member>, modules: Vec<Module>) -> Result<Program, Error> {
+        let mut hasher = blake3::Hasher::new();
+        for member in &members {
+            hasher.update(&member.object.digest());
+        }
+        let debug = members.iter().any(|member| member.object.dialect.debug);
+        let executable = Executable::new(link::link(modules)?, hasher.finalize().into(), debug)?;
+        Ok(Program { binary_type: BinaryType::Executable, members, executable: Some(Arc::new(executable)) })
+    }
+
     pub fn binary_type(&self) -> BinaryType {
-        todo!()
+        self.binary_type
     }
 
     /// The linked program. An imported executable has none until it is built.
     pub fn executable(&self) -> Option<&Arc<Executable>> {
-        todo!()
-    }
-
-    /// The program binary.
-    pub fn export(&self) -> Vec<u8> {
-        todo!()
-    }
-
-    /// Checks and opens a program binary. This compiles nothing.
-    pub fn import(binary: &[u8]) -> Result<Program, Error> {
-        todo!("{binary:?}")
+        self.executable.as_ref()
     }
 }
