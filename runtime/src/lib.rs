@@ -1,1 +1,34 @@
 //! Devices, contexts, queues, events, memory, programs, kernels and the scheduler.
+
+#[macro_use]
+mod error;
+
+mod command;
+mod context;
+mod device;
+mod event;
+mod host;
+mod kernel;
+mod memory;
+mod object;
+mod program;
+mod queue;
+mod sampler;
+mod scheduler;
+
+pub use command::Command;
+pub use command::buffer::Rectangle;
+pub use context::{Context, Notify};
+pub use device::{Device, Partition};
+pub use error::{Error, Result};
+pub use event::{Event, EventCallback, Stamp};
+pub use host::{Host, host, now};
+pub use kernel::argument::{ArgumentKind, ArgumentValue};
+pub use kernel::range::WorkRange;
+pub use kernel::{Kernel, KernelLimits};
+pub use memory::Memory;
+pub use memory::shared::{SharedAllocation, SharedKind};
+pub use object::{Callback, Header};
+pub use program::{BuildInfo, Origin, Program};
+pub use queue::{DEVICE_QUEUE_MAX_SIZE, DEVICE_QUEUE_PREFERRED_SIZE, HOST_QUEUE_FLAGS, Queue, Submit};
+pub use sampler::Sampler;

@@ -36,6 +36,7 @@ settings! {
     ISA: "The highest instruction set to use: `sse`, `avx2` or `avx512`.",
     WIDTH: "Work-items per vector and vectors in flight, as `1`, `8` or `16x4`, instead of the compiler's choice.",
     THREADS: "How many threads run kernels. The default is the CPUs that the process may use.",
+    MEMORY: "The bound on buffers, images and shared memory together, in MiB. The default is three quarters of the memory.",
     LOG: "`1` prints the reason for each refused call on standard error.",
     CACHE_DIR: "The folder of the machine-code cache. The default is `ferrocl` in the user's cache folder.",
     CACHE_SIZE: "The cache's bound in MiB. `0` turns the cache off.",

@@ -1,0 +1,64 @@
+//! The machine that we run on.
+
+use std::sync::LazyLock;
+
+use ferrocl_abi::settings;
+
+pub struct Host {
+    /// How many threads may run commands at once.
+    pub threads: usize,
+    /// The bound on all allocations together.
+    pub memory_bytes: usize,
+    /// The bound on one allocation.
+    pub max_allocation: usize,
+    /// The size of the largest data cache.
+    pub cache_bytes: usize,
+    pub(crate) affinity: Option<libc::cpu_set_t>,
+}
+
+pub(crate) const PAGE: usize = 4096;
+const MAX_THREADS: usize = 1024;
+
+pub fn host() -> &'static Host {
+    static HOST: LazyLock<Host> = LazyLock::new(|| {
+        let available = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = settings::THREADS.number().map_or_else(available, |threads| threads as usize);
+        let memory_bytes = match settings::MEMORY.number() {
+            Some(mebibytes) => mebibytes.clamp(128, 1 << 30) << 20,
+            None => (physical_memory() / 4 * 3) >> 20 << 20,
+        } as usize;
+        let caches = [libc::_SC_LEVEL2_CACHE_SIZE, libc::_SC_LEVEL3_CACHE_SIZE];
+        // SAFETY: `sysconf` only answers a question.
+        let cache_bytes = caches.iter().map(|&name| unsafe { libc::sysconf(name) }).fold(1 << 20, i64::max);
+        Host {
+            threads: threads.clamp(1, MAX_THREADS),
+            memory_bytes,
+            max_allocation: memory_bytes / 2,
+            cache_bytes: cache_bytes as usize,
+            affinity: affinity(),
+        }
+    });
+    &HOST
+}
+
+fn physical_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+}
+
+fn affinity() -> Option<libc::cpu_set_t> {
+    // SAFETY: all zeroes is an empty set, and the call writes at most the size that it is given.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        (libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set) == 0).then_some(set)
+    }
+}
+
+/// Nanoseconds on the clock of profiling stamps, which is both the device's timer and the host's.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place for the answer.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}

@@ -1,0 +1,182 @@
+//! Kernel arguments: what the application sets, and what a launch receives.
+
+use std::sync::{Arc, Weak};
+
+use ferrocl_ir::KernelInfo;
+use ferrocl_ir::source::{AddressSpace, SourceType};
+use ferrocl_jit::Argument;
+use smallvec::SmallVec;
+
+use crate::command::step::Held;
+use crate::{Context, Memory, Queue, Result, Sampler, SharedAllocation};
+
+/// What a parameter takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgumentKind {
+    /// A value of this many bytes.
+    Bytes(usize),
+    /// A buffer, null or a pointer.
+    Buffer,
+    Local,
+    Image,
+    Pipe,
+    Sampler,
+    Queue,
+}
+
+impl ArgumentKind {
+    pub(crate) fn of(ty: &SourceType) -> ArgumentKind {
+        match ty {
+            SourceType::Pointer(AddressSpace::Local, _) => ArgumentKind::Local,
+            SourceType::Pointer(..) => ArgumentKind::Buffer,
+            SourceType::Image(..) => ArgumentKind::Image,
+            SourceType::Pipe(_) => ArgumentKind::Pipe,
+            SourceType::Sampler => ArgumentKind::Sampler,
+            SourceType::Queue => ArgumentKind::Queue,
+            SourceType::Number(number) | SourceType::Atomic(number) => {
+                ArgumentKind::Bytes(number.size() as usize)
+            }
+            SourceType::Aggregate { size, .. } => ArgumentKind::Bytes(*size as usize),
+            SourceType::Void | SourceType::Bool => ArgumentKind::Bytes(1),
+            SourceType::Event | SourceType::ReserveId | SourceType::ClkEvent => ArgumentKind::Bytes(8),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum ArgumentValue<'a> {
+    Bytes(&'a [u8]),
+    /// A buffer, an image or a pipe.
+    Memory(&'a Arc<Memory>),
+    /// An address in shared, device or system memory. Zero is the null buffer.
+    Pointer(usize),
+    Local(usize),
+    Sampler(&'a Sampler),
+    Queue(&'a Arc<Queue>),
+}
+
+/// The spec forbids a kernel to keep its arguments alive.
+#[derive(Clone)]
+enum Value {
+    Unset,
+    Bytes(SmallVec<[u8; 16]>),
+    Memory(Weak<Memory>),
+    Pointer(usize, Weak<SharedAllocation>),
+    Local(u64),
+    Sampler(u32),
+    Queue(Weak<Queue>),
+}
+
+#[derive(Clone)]
+pub struct Arguments {
+    values: Vec<Value>,
+    pub indirect_access: bool,
+}
+
+impl Arguments {
+    pub fn new(count: usize) -> Arguments {
+        Arguments { values: vec![Value::Unset; count], indirect_access: false }
+    }
+
+    pub fn set(
+        &mut self,
+        context: &Context,
+        index: usize,
+        ty: &SourceType,
+        value: ArgumentValue,
+    ) -> Result<()> {
+        self.values[index] = match (ArgumentKind::of(ty), value) {
+            (ArgumentKind::Bytes(size), ArgumentValue::Bytes(bytes)) => {
+                let given = bytes.len();
+                require!(
+                    given == size,
+                    CL_INVALID_ARG_SIZE,
+                    "argument {index} has {size} bytes, not {given}"
+                );
+                Value::Bytes(SmallVec::from_slice(bytes))
+            }
+            (
+                ArgumentKind::Buffer | ArgumentKind::Image | ArgumentKind::Pipe,
+                ArgumentValue::Memory(memory),
+            ) => {
+                let is_ours = std::ptr::eq(&**memory.context(), context);
+                require!(is_ours, CL_INVALID_MEM_OBJECT, "the memory object belongs to another context");
+                memory.check_argument(ty)?;
+                Value::Memory(Arc::downgrade(memory))
+            }
+            (ArgumentKind::Buffer, ArgumentValue::Pointer(address)) => {
+                let allocation = context.shared_allocation(address);
+                Value::Pointer(address, allocation.as_ref().map_or_else(Weak::new, Arc::downgrade))
+            }
+            (ArgumentKind::Local, ArgumentValue::Local(bytes)) => Value::Local(bytes as u64),
+            (ArgumentKind::Sampler, ArgumentValue::Sampler(sampler)) => {
+                let is_ours = std::ptr::eq(&**sampler.context(), context);
+                require!(is_ours, CL_INVALID_SAMPLER, "the sampler belongs to another context");
+                Value::Sampler(sampler.bits())
+            }
+            (ArgumentKind::Queue, ArgumentValue::Queue(queue)) => {
+                let is_valid = queue.is_on_device() && std::ptr::eq(&**queue.context(), context);
+                require!(
+                    is_valid,
+                    CL_INVALID_DEVICE_QUEUE,
+                    "the queue is not an on-device queue of this context"
+                );
+                Value::Queue(Arc::downgrade(queue))
+            }
+            (kind, _) => {
+                return Err(error!(CL_INVALID_ARG_VALUE, "argument {index} takes a value of kind {kind:?}"));
+            }
+        };
+        Ok(())
+    }
+
+    pub fn local_bytes(&self) -> u64 {
+        let bytes = |value: &Value| if let Value::Local(bytes) = value { *bytes } else { 0 };
+        self.values.iter().map(bytes).fold(0, u64::saturating_add)
+    }
+
+    /// Adds each argument to `resolved`. Those are valid as long as `held` is kept.
+    pub fn resolve<'a>(
+        &'a self,
+        kernel: &KernelInfo,
+        resolved: &mut SmallVec<[Argument<'a>; 16]>,
+        held: &mut Held,
+    ) -> Result<()> {
+        let opaque = |address| Argument::Pointer { address, extent: Some((address, address)) };
+        for (index, value) in self.values.iter().enumerate() {
+            let refusal = |state| {
+                let name = &kernel.args[index].name;
+                error!(
+                    CL_INVALID_KERNEL_ARGS,
+                    "argument {index} ({name}) of the kernel {} {state}", kernel.name
+                )
+            };
+            resolved.push(match value {
+                Value::Unset => return Err(refusal("is not set")),
+                Value::Bytes(bytes) => Argument::Bytes(bytes),
+                Value::Local(bytes) => Argument::Local(*bytes),
+                Value::Sampler(bits) => Argument::Sampler(*bits),
+                Value::Memory(memory) => {
+                    let memory = memory.upgrade().ok_or_else(|| refusal("has been released"))?;
+                    // SAFETY: `held` keeps the object where it is for as long as the argument is used.
+                    let argument = unsafe { &*Arc::as_ptr(&memory) }.as_argument();
+                    held.push(memory);
+                    argument
+                }
+                Value::Pointer(0, _) => opaque(0),
+                Value::Pointer(address, allocation) => {
+                    let allocation = allocation.upgrade();
+                    let extent =
+                        allocation.as_ref().map(|known| (known.address(), known.address() + known.size()));
+                    held.extend(allocation.map(|allocation| allocation as _));
+                    Argument::Pointer { address: *address, extent }
+                }
+                Value::Queue(queue) => {
+                    held.push(queue.upgrade().ok_or_else(|| refusal("has been released"))?);
+                    opaque(queue.as_ptr() as usize)
+                }
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,25 @@
+//! Runs ready commands, on the pool's threads and on the threads that wait for them.
+
+mod arena;
+mod job;
+mod notifier;
+mod pool;
+mod process;
+mod wait;
+
+pub(crate) use job::{Job, run_briefly};
+pub(crate) use pool::Pool;
+pub(crate) use process::{resume, watch};
+pub(crate) use wait::{wait, wait_unsubmitted};
+
+use std::sync::Arc;
+
+use crate::Event;
+
+/// Hands commands that have become ready to the pool.
+pub(crate) fn submit(ready: impl IntoIterator<Item = Arc<Event>>) {
+    for event in ready {
+        event.mark_submitted();
+        Pool::get().offer(pool::Ticket::Start(Arc::downgrade(&event)));
+    }
+}
