@@ -1,0 +1,87 @@
+//! What the platform and the device report. The language's share comes from the front ends.
+
+use opencl_sys::{cl_version, make_version, version_major, version_minor};
+
+pub const NAME: &str = env!("IDENTITY_NAME");
+pub const VENDOR: &str = env!("IDENTITY_VENDOR");
+pub const ICD_SUFFIX: &str = env!("IDENTITY_ICD_SUFFIX");
+pub const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const PROFILE: &str = "FULL_PROFILE";
+
+pub const VERSION: cl_version = make_version(3, 0, 0);
+pub const SPIRV_VERSIONS: &[cl_version] = &[];
+
+const FIRST: cl_version = make_version(1, 0, 0);
+
+/// An extension or a feature whose name holds one of these is not reported.
+const WITHHELD: &[&str] =
+    &["image", "pipes", "device_enqueue", "command_buffer", "semaphore", "spirv", "il_program"];
+
+const API_EXTENSIONS: &[&str] = &[
+    "cl_ext_buffer_device_address",
+    "cl_intel_unified_shared_memory",
+    "cl_khr_command_buffer",
+    "cl_khr_command_buffer_mutable_dispatch",
+    "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
+    "cl_khr_extended_versioning",
+    "cl_khr_icd",
+    "cl_khr_il_program",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_semaphore",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_spirv_queries",
+    "cl_khr_suggested_local_work_size",
+];
+
+fn extension_version(name: &str) -> cl_version {
+    match name {
+        "cl_ext_buffer_device_address" => make_version(1, 0, 2),
+        "cl_intel_unified_shared_memory" => make_version(1, 1, 0),
+        "cl_khr_command_buffer" => make_version(0, 9, 8),
+        "cl_khr_command_buffer_mutable_dispatch" => make_version(0, 9, 5),
+        "cl_khr_integer_dot_product" => make_version(2, 0, 0),
+        _ => FIRST,
+    }
+}
+
+fn reported(names: &[&'static str]) -> impl Iterator<Item = &'static str> {
+    names.iter().copied().filter(|name| !WITHHELD.iter().any(|part| name.contains(part)))
+}
+
+pub fn extensions() -> impl Iterator<Item = (&'static str, cl_version)> {
+    reported(API_EXTENSIONS)
+        .chain(reported(ferrocl_clc::EXTENSIONS))
+        .map(|name| (name, extension_version(name)))
+}
+
+pub fn extension_text() -> String {
+    extensions().map(|(name, _)| name).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether OpenCL C has the feature `__opencl_c_<name>`.
+pub fn language_has(name: &str) -> bool {
+    reported(ferrocl_clc::FEATURES).any(|feature| feature.strip_prefix("__opencl_c_") == Some(name))
+}
+
+pub fn language_features() -> impl Iterator<Item = (&'static str, cl_version)> {
+    reported(ferrocl_clc::FEATURES).map(|name| (name, make_version(3, 0, 0)))
+}
+
+pub fn language_versions() -> impl Iterator<Item = cl_version> {
+    let versions = ferrocl_clc::VERSIONS.iter().map(|number| make_version(number / 100, number / 10 % 10, 0));
+    versions.filter(|&version| version <= VERSION)
+}
+
+pub fn dotted(version: cl_version) -> String {
+    format!("{}.{}", version_major(version), version_minor(version))
+}
+
+pub fn version_text() -> String {
+    format!("OpenCL {} {NAME}", dotted(VERSION))
+}
+
+pub fn has(extension: &str) -> bool {
+    extensions().any(|(name, _)| name == extension)
+}
