@@ -1,11 +1,27 @@
 //! Everything that touches LLVM: its optimiser, code generator and loader.
 
+mod calls;
+mod export;
+mod import;
+mod load;
+mod passes;
+mod raw;
+mod session;
+mod unroll;
+mod vocabulary;
+
 use std::path::Path;
 
 use ferrocl_abi::isa::Isa;
-use ferrocl_ir::{FuncId, Module, Query};
+use ferrocl_ir::{FuncId, Linkage, Module, Query};
 
-#[derive(Debug)]
+use export::{Exporter, Stage};
+pub use load::LoadedObject;
+use raw::Position;
+pub use raw::host_cpu;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Error(pub String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,7 +64,34 @@ pub fn simplify(
     assume: &Assumptions,
     options: &Options,
 ) -> Result<Module, Error> {
-    todo!("{} {kernel} {assume:?} {options:?}", module.files.len())
+    module.verify().map_err(Error)?;
+    let order = calls::reached(module, [kernel])?;
+    let choices = calls::choose(module, &order, options.effort)?;
+    session::run(options, |session| {
+        let unit = session.unit;
+        let exported = Exporter::run(unit, module, &order, Stage::Scalar { kernel, assume }, options)?;
+        let mut root = None;
+        for (id, function) in order.iter().filter_map(|&id| Some((id, exported.functions[id]?))) {
+            let set = |name| unit.set_attribute(function, Position::Function, name, 0);
+            if choices[id].bound_to_kernel {
+                set("convergent");
+            }
+            if id == kernel {
+                root = Some(function);
+            } else {
+                set(if choices[id].inline { "alwaysinline" } else { "noinline" });
+            }
+        }
+        let root = root.ok_or_else(|| Error("the kernel was not exported".into()))?;
+        session.dump_module("scalar");
+        let keeps_calls = order.iter().any(|&id| id != kernel && !choices[id].inline);
+        session.optimise(&passes::scalar_start(order.len() > 1, keeps_calls))?;
+        let with_loops =
+            unit.functions().filter(|&function| unroll::hint_array_loops(unit, function)).count();
+        session.optimise(&passes::scalar_finish(with_loops > 0))?;
+        session.dump_module("simplified");
+        import::import(unit, root, module, &exported.opaque, options.locations)
+    })
 }
 
 /// Compiles vector code to a relocatable object that exports its functions of `Linkage::Export`.
@@ -56,19 +99,14 @@ pub fn simplify(
 /// No query, barrier or built-in is left in `module`, and the globals that it uses are constants without
 /// relocations, which go into the object.
 pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
-    todo!("{} {options:?}", module.files.len())
-}
-
-/// Machine code in memory; dropping it unloads the code.
-pub struct LoadedObject {}
-
-impl LoadedObject {
-    /// `resolve` gives the address of a host function's symbol.
-    pub fn load(object: &[u8], resolve: &dyn Fn(&str) -> Option<usize>) -> Result<LoadedObject, Error> {
-        todo!("{} {:?}", object.len(), resolve(""))
-    }
-
-    pub fn address(&self, symbol: &str) -> Result<usize, Error> {
-        todo!("{symbol}")
-    }
+    module.verify().map_err(Error)?;
+    let exports = module.functions.keys().filter(|&id| module.functions[id].linkage == Linkage::Export);
+    let order = calls::reached(module, exports)?;
+    session::run(options, |session| {
+        Exporter::run(session.unit, module, &order, Stage::Vector, options)?;
+        session.dump_module("vector");
+        session.optimise(&passes::vector(options.effort))?;
+        session.dump_module("final");
+        session.emit()
+    })
 }

@@ -1,0 +1,51 @@
+//! The pipelines. Each is short and hand-picked, since LLVM's own take several times as long.
+//!
+//! `instcombine` without `no-verify-fixpoint`, `licm` outside `loop-mssa`, and `unify-loop-exits` on a `switch`
+//! are fatal errors.
+
+use std::ffi::CStr;
+
+use crate::Effort;
+
+/// LLVM's command line. It reaches only our own copy of LLVM.
+pub const TUNING: &[&CStr] = &[
+    c"ferrocl",
+    // Peeling and jump threading copy code, which masked control flow then runs twice.
+    c"-unroll-peel-max-count=0",
+    c"-simplifycfg-max-small-block-size=0",
+    c"-unroll-threshold=200",
+    c"-pragma-unroll-threshold=6000",
+];
+
+const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+
+/// Inlines, and puts the code into SSA form.
+pub fn scalar_start(has_calls: bool, keeps_calls: bool) -> String {
+    let inline = if has_calls { "function(sroa,early-cse,simplifycfg),always-inline," } else { "" };
+    let describe = if keeps_calls { ",cgscc(function-attrs)" } else { "" };
+    format!("{inline}function(sroa,early-cse,simplifycfg,{COMBINE}){describe}")
+}
+
+/// Optimises, and leaves control flow in the shape that `simplify` promises.
+///
+/// There is no `indvars`: it widens counters and turns `<` into `!=`, which hides their ranges.
+pub fn scalar_finish(has_loops: bool) -> String {
+    if !has_loops {
+        return format!("function(sroa,early-cse<memssa>,dse,simplifycfg,{COMBINE},lower-switch)");
+    }
+    format!(
+        "function(simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg,loop(loop-deletion,loop-unroll-full),\
+         sroa,gvn<no-pre>,{COMBINE},loop-mssa(licm),dse,adce,simplifycfg,\
+         lower-switch,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa)"
+    )
+}
+
+pub fn vector(effort: Effort) -> String {
+    match effort {
+        Effort::Quick => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)".into(),
+        Effort::Thorough => format!(
+            "function(sroa,early-cse<memssa>,simplifycfg,{COMBINE},loop-mssa(licm),gvn<no-pre>,dse,{COMBINE},\
+             loop-mssa(licm),adce,simplifycfg)"
+        ),
+    }
+}
