@@ -4,5 +4,6 @@ pub mod image;
 pub mod isa;
 pub mod launch;
 pub mod limits;
+pub mod pipe;
 pub mod services;
 pub mod settings;

@@ -10,3 +10,5 @@ pub const MAX_VARIABLE_BYTES: u64 = 1 << 30;
 pub const BASE_ALIGNMENT: usize = 128;
 pub const SUB_GROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
 pub const DEFAULT_SUB_GROUP_SIZE: u32 = 16;
+/// The bytes that `printf` may produce in one launch.
+pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;

@@ -89,3 +89,14 @@ pub fn product(b: &mut Builder, factors: [Value; 3]) -> Value {
     let area = b.mul(factors[0], factors[1]);
     b.mul(area, factors[2])
 }
+
+/// Reads a naturally aligned field of one of the driver's structures.
+pub fn load_field(b: &mut Builder, ty: Type, structure: Value, offset: usize) -> Value {
+    let address = b.ptr_offset(structure, offset as i64);
+    b.load(ty, address, ty.bytes())
+}
+
+pub fn store_field(b: &mut Builder, structure: Value, offset: usize, value: Value) {
+    let address = b.ptr_offset(structure, offset as i64);
+    b.store(address, value, b.ty(value).bytes());
+}

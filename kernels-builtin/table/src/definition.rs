@@ -10,7 +10,7 @@ type Emitter = dyn Fn(&mut Builder, &mut Site) -> Value;
 
 pub struct Definition {
     pub signatures: Arc<[Signature]>,
-    pub stage: Stage,
+    pub stage: fn(&Signature) -> Stage,
     pub emit: Box<Emitter>,
 }
 
@@ -19,7 +19,7 @@ impl Definition {
         signatures: impl IntoIterator<Item = Signature>,
         emit: impl Fn(&mut Builder, &mut Site) -> Value + 'static,
     ) -> Definition {
-        Definition { signatures: signatures.into_iter().collect(), stage: Stage::Early, emit: Box::new(emit) }
+        Definition { signatures: signatures.into_iter().collect(), stage: |_| Stage::Early, emit: Box::new(emit) }
     }
 
     /// A function with no result.
@@ -46,13 +46,37 @@ impl Definition {
         })
     }
 
-    pub fn cross_lane(self) -> Definition {
-        Definition { stage: Stage::CrossLane, ..self }
+    /// A function that sees a whole sub-group's scalars at once. A call on vectors becomes one for each component.
+    pub fn cross_lane(
+        signatures: impl IntoIterator<Item = Signature>,
+        emit: impl Fn(&mut Builder, &mut Site) -> Value + 'static,
+    ) -> Definition {
+        let definition = Definition::new(signatures, move |b, site| {
+            if site.returns().is_vector() { by_component(b, site) } else { emit(b, site) }
+        });
+        let stage = |signature: &Signature| {
+            if signature.returns.machine().is_vector() { Stage::Early } else { Stage::CrossLane }
+        };
+        Definition { stage, ..definition }
     }
+}
+
+fn by_component(b: &mut Builder, site: &Site) -> Value {
+    let element = |ty: &SourceType| ty.number().map_or(ty.clone(), |number| number.element().into());
+    let Signature { params, returns } = site.signature;
+    let scalar = Signature { params: params.iter().map(element).collect(), returns: element(returns) };
+    let components: Vec<Value> = (0..site.returns().lanes)
+        .map(|lane| {
+            let args: Vec<Value> = site.args.iter().map(|&arg| b.extract(arg, lane)).collect();
+            crate::call(b, site.name, &scalar, site.mode, &args)
+        })
+        .collect();
+    b.vector(&components)
 }
 
 /// The call that is being expanded.
 pub struct Site<'a, 'e> {
+    pub name: &'a str,
     pub args: &'a [Value],
     pub signature: &'a Signature,
     pub mode: MathMode,

@@ -14,11 +14,15 @@ mod convert;
 mod copy;
 mod definition;
 mod dot_product;
+mod enqueue;
 mod geometric;
 mod group_operation;
 mod hint;
 mod integer;
+mod pipe;
+mod printf;
 mod relational;
+mod sub_group;
 mod synchronise;
 mod table;
 mod vector_data;
@@ -46,7 +50,7 @@ pub fn overloads(name: &str) -> Option<Arc<[Signature]>> {
 /// For `printf` the signature lists the format and then the promoted arguments.
 pub fn call(b: &mut Builder, name: &str, signature: &Signature, mode: MathMode, args: &[Value]) -> Value {
     let stage = match &*table::get(name) {
-        Entry::Own(definition) => definition.stage,
+        Entry::Own(definition) => (definition.stage)(signature),
         Entry::Delegated(_, library) => (library.stage)(name, signature),
     };
     let call = Builtin { name: name.into(), signature: signature.clone(), mode, stage };
@@ -57,7 +61,8 @@ pub fn call(b: &mut Builder, name: &str, signature: &Signature, mode: MathMode, 
 pub fn expand(b: &mut Builder, call: &Builtin, args: &[Value], environment: &mut Environment) -> Value {
     match &*table::get(&call.name) {
         Entry::Own(definition) => {
-            (definition.emit)(b, &mut Site { args, signature: &call.signature, mode: call.mode, environment })
+            let Builtin { name, signature, mode, .. } = call;
+ (definition.emit)(b, &mut Site { name, args, signature, mode: *mode, environment })
         }
         Entry::Delegated(_, library) => (library.expand)(b, call, args, environment),
     }
@@ -65,6 +70,6 @@ pub fn expand(b: &mut Builder, call: &Builtin, args: &[Value], environment: &mut
 
 /// The host function that generated code knows as `symbol`.
 pub fn host_function(symbol: &str) -> Option<&'static HostFunction> {
-    let own = table::HOST_FUNCTIONS.iter().copied().find(|function| function.symbol == symbol);
+    let own = table::HOST_FUNCTIONS.iter().copied().flatten().copied().find(|function| function.symbol == symbol);
     own.or_else(|| table::LIBRARIES.iter().find_map(|library| (library.host_function)(symbol)))
 }

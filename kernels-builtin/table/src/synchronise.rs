@@ -52,7 +52,7 @@ pub fn group_barrier(b: &mut Builder) {
     b.emit(Op::Barrier(Scope::WorkGroup), Type::VOID, &[]);
 }
 
-fn fence(b: &mut Builder, order: Ordering, scope: Scope) {
+pub fn fence(b: &mut Builder, order: Ordering, scope: Scope) {
     if order != Ordering::Relaxed {
         b.emit(Op::Fence { order, scope }, Type::VOID, &[]);
     }

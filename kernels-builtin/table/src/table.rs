@@ -27,9 +27,13 @@ const FAMILIES: &[fn(&str) -> Option<Definition>] = &[
     crate::hint::define,
     crate::clock::define,
     crate::work_group::define,
+    crate::sub_group::define,
+    crate::pipe::define,
+    crate::printf::define,
+    crate::enqueue::define,
 ];
 
-pub static HOST_FUNCTIONS: &[&HostFunction] = &[&crate::copy::STREAM, &crate::clock::READ];
+pub static HOST_FUNCTIONS: &[&[&HostFunction]] = &[&[&crate::copy::STREAM, &crate::clock::READ, &crate::printf::PRINT], crate::enqueue::HOST_FUNCTIONS];
 
 /// A crate that defines built-ins of its own.
 pub struct Library {

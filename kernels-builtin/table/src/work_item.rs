@@ -82,6 +82,10 @@ pub fn is_first_in_group(b: &mut Builder) -> Value {
 
 fn sub_group_count(b: &mut Builder, group_size: fn(u8) -> Query, size: u32) -> Value {
     let items = volume(b, group_size);
+    sub_groups_for(b, items, size)
+}
+
+pub fn sub_groups_for(b: &mut Builder, items: Value, size: u32) -> Value {
     let padded = b.binary_imm(BinaryOp::Add, items, i64::from(size) - 1);
     b.binary_imm(BinaryOp::LShr, padded, size.ilog2().into())
 }
