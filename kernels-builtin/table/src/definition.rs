@@ -19,7 +19,11 @@ impl Definition {
         signatures: impl IntoIterator<Item = Signature>,
         emit: impl Fn(&mut Builder, &mut Site) -> Value + 'static,
     ) -> Definition {
-        Definition { signatures: signatures.into_iter().collect(), stage: |_| Stage::Early, emit: Box::new(emit) }
+        Definition {
+            signatures: signatures.into_iter().collect(),
+            stage: |_| Stage::Early,
+            emit: Box::new(emit),
+        }
     }
 
     /// A function with no result.

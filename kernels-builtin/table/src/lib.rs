@@ -25,6 +25,8 @@ mod relational;
 mod sub_group;
 mod synchronise;
 mod table;
+#[cfg(test)]
+mod tests;
 mod vector_data;
 mod work_group;
 mod work_item;
@@ -62,7 +64,7 @@ pub fn expand(b: &mut Builder, call: &Builtin, args: &[Value], environment: &mut
     match &*table::get(&call.name) {
         Entry::Own(definition) => {
             let Builtin { name, signature, mode, .. } = call;
- (definition.emit)(b, &mut Site { name, args, signature, mode: *mode, environment })
+            (definition.emit)(b, &mut Site { name, args, signature, mode: *mode, environment })
         }
         Entry::Delegated(_, library) => (library.expand)(b, call, args, environment),
     }
@@ -70,6 +72,7 @@ pub fn expand(b: &mut Builder, call: &Builtin, args: &[Value], environment: &mut
 
 /// The host function that generated code knows as `symbol`.
 pub fn host_function(symbol: &str) -> Option<&'static HostFunction> {
-    let own = table::HOST_FUNCTIONS.iter().copied().flatten().copied().find(|function| function.symbol == symbol);
+    let own =
+        table::HOST_FUNCTIONS.iter().copied().flatten().copied().find(|function| function.symbol == symbol);
     own.or_else(|| table::LIBRARIES.iter().find_map(|library| (library.host_function)(symbol)))
 }

@@ -15,17 +15,21 @@ use crate::copy::{Place, copy};
 use crate::definition::{Definition, Site, signature};
 use crate::integer::join_halves;
 use crate::synchronise::fence;
-use crate::work_item::is_first_in_group;
 use crate::work_group;
+use crate::work_item::is_first_in_group;
 
 const UINT: Number = Number::UINT;
 
 pub fn define(name: &str) -> Option<Definition> {
     match name {
-        "get_pipe_max_packets" => return Some(query(|b, pipe| load_field(b, Type::I64, pipe, offset_of!(Header, capacity)))),
+        "get_pipe_max_packets" => {
+            return Some(query(|b, pipe| load_field(b, Type::I64, pipe, offset_of!(Header, capacity))));
+        }
         "get_pipe_num_packets" => return Some(query(packet_count)),
         "is_valid_reserve_id" => {
-            return Some(Definition::new([signature!(ReserveId => Bool)], |b, site| is_valid(b, site.args[0])));
+            return Some(Definition::new([signature!(ReserveId => Bool)], |b, site| {
+                is_valid(b, site.args[0])
+            }));
         }
         _ => {}
     }
@@ -46,7 +50,10 @@ pub fn define(name: &str) -> Option<Definition> {
 
 /// Every function on a pipe ends with the size and alignment of its packet type.
 fn on_pipe(mode: AccessMode, middle: &[SourceType], returns: impl Into<SourceType>) -> Signature {
-    Signature { params: [&[Pipe(mode)], middle, &[UINT.into(), UINT.into()]].concat(), returns: returns.into() }
+    Signature {
+        params: [&[Pipe(mode)], middle, &[UINT.into(), UINT.into()]].concat(),
+        returns: returns.into(),
+    }
 }
 
 fn query(emit: fn(&mut Builder, Value) -> Value) -> Definition {
@@ -142,18 +149,30 @@ struct Counters(Value);
 
 impl Counters {
     fn of(b: &mut Builder, pipe: Value, mode: AccessMode) -> Counters {
-        let offset = if mode == AccessMode::ReadOnly { offset_of!(Header, reading) } else { offset_of!(Header, writing) };
+        let offset = if mode == AccessMode::ReadOnly {
+            offset_of!(Header, reading)
+        } else {
+            offset_of!(Header, writing)
+        };
         Counters(b.ptr_offset(pipe, offset as i64))
     }
 
     fn read(self, b: &mut Builder, counter: usize) -> Value {
         let address = b.ptr_offset(self.0, counter as i64);
-        b.emit(Op::Atomic { op: AtomicOp::Load, order: Ordering::Acquire, scope: Scope::System }, Type::I64, &[address])
+        b.emit(
+            Op::Atomic { op: AtomicOp::Load, order: Ordering::Acquire, scope: Scope::System },
+            Type::I64,
+            &[address],
+        )
     }
 
     fn update(self, b: &mut Builder, counter: usize, op: AtomicOp, operand: Value) -> Value {
         let address = b.ptr_offset(self.0, counter as i64);
-        b.emit(Op::Atomic { op, order: Ordering::Relaxed, scope: Scope::System }, Type::I64, &[address, operand])
+        b.emit(
+            Op::Atomic { op, order: Ordering::Relaxed, scope: Scope::System },
+            Type::I64,
+            &[address, operand],
+        )
     }
 
     /// The position below which this end has finished with every packet.
@@ -192,7 +211,9 @@ impl Port {
             own: Counters::of(b, pipe, mode),
             other: Counters::of(b, pipe, if reads { AccessMode::WriteOnly } else { AccessMode::ReadOnly }),
             packet_size: b.resize(size, Type::I64, false),
-            packet_align: b.constant(align).map_or(1, |align| align.clamp(1, align_of::<Header>() as u64) as u32),
+            packet_align: b
+                .constant(align)
+                .map_or(1, |align| align.clamp(1, align_of::<Header>() as u64) as u32),
         }
     }
 
@@ -204,7 +225,8 @@ impl Port {
             limit = b.add(limit, capacity);
         }
         // A packet type larger than the pipe was made for would overrun the ring.
-        let (room, nothing) = (load_field(b, Type::I64, self.pipe, offset_of!(Header, packet_size)), b.int(Type::I64, 0));
+        let (room, nothing) =
+            (load_field(b, Type::I64, self.pipe, offset_of!(Header, packet_size)), b.int(Type::I64, 0));
         let fits = b.icmp(IntPredicate::Ule, self.packet_size, room);
         b.select(fits, limit, nothing)
     }
@@ -255,7 +277,8 @@ impl Port {
         let mask = load_field(b, Type::I64, self.pipe, offset_of!(Header, ring_mask));
         let (ring, index) = (b.ptr_offset(self.pipe, size_of::<Header>() as i64), b.and(position, mask));
         let offset = b.mul(index, self.packet_size);
-        let slot = Place { pointer: b.ptr_add(ring, offset), space: AddressSpace::Global, align: self.packet_align };
+        let slot =
+            Place { pointer: b.ptr_add(ring, offset), space: AddressSpace::Global, align: self.packet_align };
         let packet = Place { pointer: packet, space: AddressSpace::Generic, align: self.packet_align };
         let (destination, source) = if self.reads { (packet, slot) } else { (slot, packet) };
         copy(b, destination, source, self.packet_size);

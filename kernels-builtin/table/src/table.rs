@@ -33,7 +33,8 @@ const FAMILIES: &[fn(&str) -> Option<Definition>] = &[
     crate::enqueue::define,
 ];
 
-pub static HOST_FUNCTIONS: &[&[&HostFunction]] = &[&[&crate::copy::STREAM, &crate::clock::READ, &crate::printf::PRINT], crate::enqueue::HOST_FUNCTIONS];
+pub static HOST_FUNCTIONS: &[&[&HostFunction]] =
+    &[&[&crate::copy::STREAM, &crate::clock::READ, &crate::printf::PRINT], crate::enqueue::HOST_FUNCTIONS];
 
 /// A crate that defines built-ins of its own.
 pub struct Library {

@@ -42,14 +42,22 @@ pub fn define(name: &str) -> Option<Definition> {
         "retain_event" => service(signature!(ClkEvent => Void), &host::RETAIN),
         "release_event" => service(signature!(ClkEvent => Void), &host::RELEASE),
         "set_user_event_status" => service(signature!(ClkEvent, INT => Void), &host::SET_STATUS),
-        "capture_event_profiling_info" => service(signature!(ClkEvent, INT, untyped(Global) => Void), &host::PROFILE),
+        "capture_event_profiling_info" => {
+            service(signature!(ClkEvent, INT, untyped(Global) => Void), &host::PROFILE)
+        }
         "ndrange_1D" => range(1),
         "ndrange_2D" => range(2),
         "ndrange_3D" => range(3),
         "get_kernel_work_group_size" => limit(signature!(kernel() => UINT), MAX_WORK_GROUP_SIZE as u32),
-        "get_kernel_preferred_work_group_size_multiple" => limit(signature!(kernel() => UINT), DEFAULT_SUB_GROUP_SIZE),
-        "get_kernel_max_sub_group_size_for_ndrange" => limit(signature!(RANGE, kernel() => UINT), DEFAULT_SUB_GROUP_SIZE),
-        "get_kernel_sub_group_count_for_ndrange" => Definition::new([signature!(RANGE, kernel() => UINT)], sub_group_count),
+        "get_kernel_preferred_work_group_size_multiple" => {
+            limit(signature!(kernel() => UINT), DEFAULT_SUB_GROUP_SIZE)
+        }
+        "get_kernel_max_sub_group_size_for_ndrange" => {
+            limit(signature!(RANGE, kernel() => UINT), DEFAULT_SUB_GROUP_SIZE)
+        }
+        "get_kernel_sub_group_count_for_ndrange" => {
+            Definition::new([signature!(RANGE, kernel() => UINT)], sub_group_count)
+        }
         _ => return None,
     })
 }
@@ -77,7 +85,8 @@ fn range(dimensions: usize) -> Definition {
         1 => vec![SIZE.into()],
         _ => vec![SourceType::pointer(Private, SIZE), SourceType::pointer(Generic, SIZE)],
     };
-    let forms = |ty: SourceType| [1, 2, 3].map(|count| Signature { params: vec![ty.clone(); count], returns: RANGE });
+    let forms =
+        |ty: SourceType| [1, 2, 3].map(|count| Signature { params: vec![ty.clone(); count], returns: RANGE });
     Definition::new(operands.into_iter().flat_map(forms), move |b, site| {
         let (offset, sizes) = site.args.split_at(site.args.len().saturating_sub(2));
         let fields = [
@@ -107,7 +116,8 @@ fn sub_group_count(b: &mut Builder, site: &mut Site) -> Value {
         let sizes = [0, 1, 2].map(|dimension| load_field(b, Type::I64, site.args[0], field + 8 * dimension));
         product(b, sizes)
     });
-    let (is_given, largest) = (is_nonzero(b, local), b.binary_imm(BinaryOp::UMin, global, MAX_WORK_GROUP_SIZE as i64));
+    let (is_given, largest) =
+        (is_nonzero(b, local), b.binary_imm(BinaryOp::UMin, global, MAX_WORK_GROUP_SIZE as i64));
     let items = b.select(is_given, local, largest);
     let count = sub_groups_for(b, items, DEFAULT_SUB_GROUP_SIZE);
     b.resize(count, Type::I32, false)

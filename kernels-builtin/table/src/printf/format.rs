@@ -108,7 +108,9 @@ impl<'a> Conversion<'a> {
             *next_argument(words)?.1.first()? as c_int
         } else {
             let digits = take_while(format, |byte| byte.is_ascii_digit());
-            digits.iter().try_fold(0, |n: c_int, digit| n.checked_mul(10)?.checked_add((digit - b'0').into()))?
+            digits
+                .iter()
+                .try_fold(0, |n: c_int, digit| n.checked_mul(10)?.checked_add((digit - b'0').into()))?
         };
         (number.unsigned_abs() as usize <= PRINTF_BUFFER_SIZE).then_some(number)
     }
@@ -238,7 +240,10 @@ mod tests {
         let floats = argument(Class::Float, 32, &[1.5f64.to_bits(), (-0.25f64).to_bits()]);
         let arguments = [int(-7), int(-1), int(-1), int(-4), int(9), name, floats, int(65)];
         let expected = "-0007 4294967295 0xff 9   |ker +1.50,-0.25 A 100%";
-        assert_eq!(rendered("%05d %u %#hhx %*d|%.3s %+.2v2hlf %c 100%%", &arguments), (expected.into(), true));
+        assert_eq!(
+            rendered("%05d %u %#hhx %*d|%.3s %+.2v2hlf %c 100%%", &arguments),
+            (expected.into(), true)
+        );
         assert_eq!(rendered("%300d", &[int(1)]).0, format!("{:300}", 1));
     }
 

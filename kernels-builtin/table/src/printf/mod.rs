@@ -50,7 +50,12 @@ host!(pub PRINT = print);
 ///
 /// # Safety
 /// `format` and the arguments that it prints as strings are null or end in a zero, and `list` holds `count` words.
-unsafe extern "C" fn print(services: &Services, format: *const c_char, list: *const u64, count: usize) -> i32 {
+unsafe extern "C" fn print(
+    services: &Services,
+    format: *const c_char,
+    list: *const u64,
+    count: usize,
+) -> i32 {
     if format.is_null() {
         return -1;
     }

@@ -34,10 +34,12 @@ pub fn define(name: &str) -> Option<Definition> {
             let lane = b.query(Query::SubGroupLane);
             bit_at(b, site, lane)
         }),
-        "sub_group_ballot_bit_extract" => Definition::new([signature!(BALLOT, UINT => Number::INT)], |b, site| {
-            let lane = b.resize(site.args[1], Type::I64, false);
-            bit_at(b, site, lane)
-        }),
+        "sub_group_ballot_bit_extract" => {
+            Definition::new([signature!(BALLOT, UINT => Number::INT)], |b, site| {
+                let lane = b.resize(site.args[1], Type::I64, false);
+                bit_at(b, site, lane)
+            })
+        }
         "sub_group_ballot_bit_count" => measure(everyone, count),
         "sub_group_ballot_inclusive_scan" => measure(up_to, count),
         "sub_group_ballot_exclusive_scan" => measure(below, count),

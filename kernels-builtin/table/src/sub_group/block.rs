@@ -75,11 +75,13 @@ impl ImageWord {
         let steps = [b.binary_imm(BinaryOp::Mul, lane, WORD.into()), b.int(Type::I64, row.into())];
         let mut is_inside = b.int(Type::BOOL, 1);
         let [x, y] = [(0, WORD), (1, 1)].map(|(axis, unit)| {
-            let size = load_field(b, Type::I32, level, offset_of!(ImageLevel, size) + axis * size_of::<u32>());
+            let size =
+                load_field(b, Type::I32, level, offset_of!(ImageLevel, size) + axis * size_of::<u32>());
             let (size, start) = (b.resize(size, Type::I64, false), b.extract(coordinate, axis as u16));
             let (last, start) = (b.binary_imm(BinaryOp::Sub, size, 1), b.resize(start, Type::I64, true));
             let (last, wanted) = (b.binary_imm(BinaryOp::Mul, last, unit.into()), b.add(start, steps[axis]));
-            let (fits, raised) = (b.icmp(IntPredicate::Ule, wanted, last), b.binary_imm(BinaryOp::SMax, wanted, 0));
+            let (fits, raised) =
+                (b.icmp(IntPredicate::Ule, wanted, last), b.binary_imm(BinaryOp::SMax, wanted, 0));
             is_inside = b.and(is_inside, fits);
             b.binary(BinaryOp::SMin, raised, last)
         });
@@ -95,7 +97,8 @@ impl ImageWord {
         let is_cut = b.not(is_whole);
         b.if_then(is_cut, |b| {
             for byte in 0..i64::from(WORD) - 1 {
-                let (exists, address) = (b.icmp_imm(IntPredicate::Sgt, self.room, byte), b.ptr_offset(self.address, byte));
+                let (exists, address) =
+                    (b.icmp_imm(IntPredicate::Sgt, self.room, byte), b.ptr_offset(self.address, byte));
                 b.if_then(exists, |b| access(b, address, Type::I8, 8 * byte));
             }
         });

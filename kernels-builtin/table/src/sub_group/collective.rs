@@ -16,7 +16,10 @@ pub fn define(name: &str) -> Option<Definition> {
     match name {
         "elect" => return Some(Definition::cross_lane([signature!(=> Number::INT)], elect)),
         "non_uniform_all_equal" => {
-            return Some(Definition::cross_lane(scalars().map(|ty| signature!(ty => Number::INT)), all_equal));
+            return Some(Definition::cross_lane(
+                scalars().map(|ty| signature!(ty => Number::INT)),
+                all_equal,
+            ));
         }
         _ => {}
     }
@@ -43,8 +46,11 @@ fn elect(b: &mut Builder, site: &mut Site) -> Value {
 fn all_equal(b: &mut Builder, site: &mut Site) -> Value {
     let (x, first) = (site.args[0], first_active(b, site));
     let model = permute(b, x, first, site.environment.isa);
-    let agrees =
-        if b.ty(x).is_float() { b.fcmp(FloatPredicate::Oeq, x, model) } else { b.icmp(IntPredicate::Eq, x, model) };
+    let agrees = if b.ty(x).is_float() {
+        b.fcmp(FloatPredicate::Oeq, x, model)
+    } else {
+        b.icmp(IntPredicate::Eq, x, model)
+    };
     vote(b, site, Operation::And, agrees)
 }
 
@@ -77,7 +83,8 @@ fn combine(b: &mut Builder, site: &Site, collective: Collective, x: Value) -> Va
             b.select(is_in_cluster, both, x)
         });
     }
-    let earlier = |b: &mut Builder, x, distance| b.shuffle(identity, x, lanes - distance..2 * lanes - distance);
+    let earlier =
+        |b: &mut Builder, x, distance| b.shuffle(identity, x, lanes - distance..2 * lanes - distance);
     let x = if collective.span == Span::Exclusive { earlier(b, x, 1) } else { x };
     distances.fold(x, |x, distance| {
         let before = earlier(b, x, distance);
