@@ -4,6 +4,7 @@
 mod error;
 
 mod command;
+mod command_buffer;
 mod context;
 mod device;
 mod event;
@@ -15,14 +16,17 @@ mod program;
 mod queue;
 mod sampler;
 mod scheduler;
+mod semaphore;
 
 pub use command::Command;
 pub use command::buffer::Rectangle;
+pub use command_buffer::{CommandBuffer, LaunchProperties, MUTABLE_FIELDS, MutableCommand, Update};
 pub use context::{Context, Notify};
 pub use device::{Device, Partition};
 pub use error::{Error, Result};
 pub use event::{Event, EventCallback, Stamp};
-pub use host::{Host, host, now};
+pub use ferrocl_abi::timeline::now;
+pub use host::{Host, host};
 pub use kernel::argument::{ArgumentKind, ArgumentValue};
 pub use kernel::range::WorkRange;
 pub use kernel::{Kernel, KernelLimits};
@@ -32,3 +36,4 @@ pub use object::{Callback, Header};
 pub use program::{BuildInfo, Origin, Program};
 pub use queue::{DEVICE_QUEUE_MAX_SIZE, DEVICE_QUEUE_PREFERRED_SIZE, HOST_QUEUE_FLAGS, Queue, Submit};
 pub use sampler::Sampler;
+pub use semaphore::Semaphore;

@@ -7,3 +7,4 @@ pub mod limits;
 pub mod pipe;
 pub mod services;
 pub mod settings;
+pub mod timeline;

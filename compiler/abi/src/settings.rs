@@ -38,6 +38,7 @@ settings! {
     THREADS: "How many threads run kernels. The default is the CPUs that the process may use.",
     MEMORY: "The bound on buffers, images and shared memory together, in MiB. The default is three quarters of the memory.",
     LOG: "`1` prints the reason for each refused call on standard error.",
+    TRACE: "A file to which a timeline of commands, builds and compiles is appended. Perfetto opens it.",
     CACHE_DIR: "The folder of the machine-code cache. The default is `ferrocl` in the user's cache folder.",
     CACHE_SIZE: "The cache's bound in MiB. `0` turns the cache off.",
     DUMP: "A folder that receives each kernel's code after every compiler stage.",

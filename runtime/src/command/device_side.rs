@@ -84,6 +84,32 @@ impl Children {
         children
     }
 
+    fn add(
+        &self,
+        queue: usize,
+        launch: Option<BlockLaunch>,
+        waits: &[usize],
+        wants_event: bool,
+    ) -> Result<usize, i32> {
+        let is_it = |known: &&Arc<Queue>| {
+            Arc::as_ptr(known) as usize == queue && self.device.is_within(known.device())
+        };
+        let queue = self.queues.iter().find(is_it).ok_or(INVALID_QUEUE)?;
+        let events = &self.context.device_events;
+        let waits = waits.iter().map(|&id| events.get(id)).collect::<Option<Vec<_>>>();
+        let waits = waits.ok_or(INVALID_EVENT_WAIT_LIST)?;
+        let block = launch.map(|launch| Block::new(&self.program, &launch)).transpose()?;
+        let mut enqueued = lock(&self.enqueued);
+        if enqueued.len() >= MAX_CHILDREN {
+            return Err(DEVICE_QUEUE_FULL);
+        }
+        let event = Event::queued(queue, Command::empty(CL_COMMAND_NDRANGE_KERNEL));
+        let id = if wants_event { events.add(&event).ok_or(OUT_OF_RESOURCES)? } else { 0 };
+        waits.iter().for_each(|prerequisite| event.depend_on(prerequisite));
+        enqueued.push((event, block));
+        Ok(id)
+    }
+
     /// Lets the commands go, and returns their events.
     pub fn start(&self) -> Vec<Arc<Event>> {
         let enqueued = std::mem::take(&mut *lock(&self.enqueued));
@@ -128,23 +154,10 @@ impl DeviceSide for Children {
         waits: &[usize],
         wants_event: bool,
     ) -> Result<usize, i32> {
-        let is_it = |known: &&Arc<Queue>| {
-            Arc::as_ptr(known) as usize == queue && self.device.is_within(known.device())
-        };
-        let queue = self.queues.iter().find(is_it).ok_or(INVALID_QUEUE)?;
-        let events = &self.context.device_events;
-        let waits = waits.iter().map(|&id| events.get(id)).collect::<Option<Vec<_>>>();
-        let waits = waits.ok_or(INVALID_EVENT_WAIT_LIST)?;
-        let block = launch.map(|launch| Block::new(&self.program, &launch)).transpose()?;
-        let mut enqueued = lock(&self.enqueued);
-        if enqueued.len() >= MAX_CHILDREN {
-            return Err(DEVICE_QUEUE_FULL);
-        }
-        let event = Event::queued(queue, Command::empty(CL_COMMAND_NDRANGE_KERNEL));
-        let id = if wants_event { events.add(&event).ok_or(OUT_OF_RESOURCES)? } else { 0 };
-        waits.iter().for_each(|prerequisite| event.depend_on(prerequisite));
-        enqueued.push((event, block));
-        Ok(id)
+        // The spec gives the reason only to programs that were built for debugging.
+        let is_debugged = self.program.executable.debug;
+        self.add(queue, launch, waits, wants_event)
+            .map_err(|reason| if is_debugged { reason } else { ENQUEUE_FAILURE })
     }
 
     fn create_user_event(&self) -> usize {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use ferrocl_abi::timeline;
 use ferrocl_jit::{Argument, Launch, Request};
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -20,6 +21,8 @@ const INLINE_BOUND: Duration = Duration::from_micros(500);
 
 pub struct KernelRun {
     pub launch: Launch,
+    /// Empty unless the timeline is on.
+    pub name: String,
     children: Option<Arc<Children>>,
 }
 
@@ -58,6 +61,7 @@ impl Command {
         code.check_local_memory(arguments)?;
         let request =
             Request { range, arguments, variables: code.program.variables(), indirect_access, threads };
+        crate::scheduler::resume();
         let launch = code.code.prepare(&request).map_err(|error| {
             error!(CL_OUT_OF_RESOURCES, "cannot generate code for the kernel {}: {error}", code.info().name)
         })?;
@@ -66,7 +70,12 @@ impl Command {
         }
         let children =
             queue.context().had_device_queue().then(|| Children::attach(&launch, queue, &code.program));
-        Ok(Command::new(CL_COMMAND_NDRANGE_KERNEL, Action::Kernel(KernelRun { launch, children }), held))
+        let name = if timeline::is_on() { code.info().name.clone() } else { String::new() };
+        Ok(Command::new(
+            CL_COMMAND_NDRANGE_KERNEL,
+            Action::Kernel(KernelRun { launch, name, children }),
+            held,
+        ))
     }
 }
 

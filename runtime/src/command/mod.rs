@@ -26,7 +26,11 @@ pub struct Command {
 enum Steps {
     None,
     One(Step),
+    Many(Sequence),
 }
+
+/// Steps that run one after another.
+pub(crate) type Sequence = Arc<[Arc<Step>]>;
 
 /// What a command means to its neighbours in an out-of-order queue.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +47,19 @@ impl Command {
     }
 
     pub(crate) fn new(command_type: u32, action: Action, held: Held) -> Command {
-        Command { steps: Steps::One(Step::new(action, held)), ..Command::empty(command_type) }
+        Command { steps: Steps::One(Step::new(command_type, action, held)), ..Command::empty(command_type) }
+    }
+
+    pub(crate) fn sequence(command_type: u32, steps: Sequence) -> Command {
+        Command { steps: Steps::Many(steps), ..Command::empty(command_type) }
+    }
+
+    pub(crate) fn into_sequence(self) -> Sequence {
+        match self.steps {
+            Steps::None => Arc::new([]),
+            Steps::One(step) => Arc::new([Arc::new(step)]),
+            Steps::Many(steps) => steps,
+        }
     }
 
     pub fn marker() -> Command {
@@ -87,6 +103,7 @@ impl Command {
         match &self.steps {
             Steps::None => None,
             Steps::One(step) => (index == 0).then_some(step),
+            Steps::Many(steps) => steps.get(index).map(Arc::as_ref),
         }
     }
 

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use ferrocl_abi::timeline::{self, Span};
+use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::launch::KernelRun;
@@ -25,13 +27,23 @@ pub enum Action {
 }
 
 pub struct Step {
+    command_type: u32,
     action: Action,
     _held: Held,
 }
 
 impl Step {
-    pub fn new(action: Action, held: Held) -> Step {
-        Step { action, _held: held }
+    pub fn new(command_type: u32, action: Action, held: Held) -> Step {
+        Step { command_type, action, _held: held }
+    }
+
+    /// Marks this thread's share of the step on the timeline.
+    pub fn span(&self) -> Option<Span> {
+        match &self.action {
+            Action::Kernel(kernel) => timeline::span("kernel", || kernel.name.clone()),
+            Action::Transfer(_) => timeline::span("transfer", || transfer_name(self.command_type).into()),
+            Action::Call(_) => timeline::span("host", || "host function".into()),
+        }
     }
 
     pub fn units(&self) -> u64 {
@@ -95,5 +107,14 @@ impl Step {
             Action::Kernel(kernel) => kernel.start_children(),
             _ => Vec::new(),
         }
+    }
+}
+
+fn transfer_name(command_type: u32) -> &'static str {
+    match command_type {
+        CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE => "read",
+        CL_COMMAND_WRITE_BUFFER | CL_COMMAND_WRITE_BUFFER_RECT | CL_COMMAND_WRITE_IMAGE => "write",
+        CL_COMMAND_FILL_BUFFER | CL_COMMAND_FILL_IMAGE | CL_COMMAND_SVM_MEMFILL => "fill",
+        _ => "copy",
     }
 }

@@ -130,6 +130,10 @@ impl Arguments {
         Ok(())
     }
 
+    pub fn are_all_set(&self) -> bool {
+        !self.values.iter().any(|value| matches!(value, Value::Unset))
+    }
+
     pub fn local_bytes(&self) -> u64 {
         let bytes = |value: &Value| if let Value::Local(bytes) = value { *bytes } else { 0 };
         self.values.iter().map(bytes).fold(0, u64::saturating_add)

@@ -85,6 +85,10 @@ impl Kernel {
         self.codes[0].1.info()
     }
 
+    pub fn is_built_in(&self) -> bool {
+        false
+    }
+
     pub fn argument_info(&self, index: u32) -> Result<&ferrocl_ir::ArgInfo> {
         let KernelInfo { name, args, .. } = self.info();
         let refusal = || {

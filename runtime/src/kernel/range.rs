@@ -43,6 +43,10 @@ impl WorkRange {
         })
     }
 
+    pub(crate) fn is_uniform(&self) -> bool {
+        self.local.is_none_or(|local| (0..3).all(|d| self.global[d].is_multiple_of(local[d])))
+    }
+
     /// From an `ndrange_t`.
     pub(crate) fn from_kernel(range: &NdRange) -> Result<WorkRange> {
         let dimensions = WorkRange::check_dimensions(range.dimensions as u32)?;

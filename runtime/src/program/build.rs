@@ -11,16 +11,20 @@ use super::{Build, Origin, Program};
 use crate::object::lock;
 use crate::{Context, Device, Error, Result};
 
-/// The error codes of one of the three calls.
+/// The name and error codes of one of the three calls.
 #[derive(Clone, Copy)]
 struct Codes {
+    name: &'static str,
     options: i32,
     failure: i32,
 }
 
-const BUILD: Codes = Codes { options: CL_INVALID_BUILD_OPTIONS, failure: CL_BUILD_PROGRAM_FAILURE };
-const COMPILE: Codes = Codes { options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE };
-const LINK: Codes = Codes { options: CL_INVALID_LINKER_OPTIONS, failure: CL_LINK_PROGRAM_FAILURE };
+const BUILD: Codes =
+    Codes { name: "build", options: CL_INVALID_BUILD_OPTIONS, failure: CL_BUILD_PROGRAM_FAILURE };
+const COMPILE: Codes =
+    Codes { name: "compile", options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE };
+const LINK: Codes =
+    Codes { name: "link", options: CL_INVALID_LINKER_OPTIONS, failure: CL_LINK_PROGRAM_FAILURE };
 
 type Outcome = std::result::Result<Built, ferrocl_program::Error>;
 
@@ -152,6 +156,7 @@ impl Program {
     ) -> Result<()> {
         let internal =
             || ferrocl_program::Error::Failed("error: an internal error stopped the compiler\n".into());
+        let _span = ferrocl_abi::timeline::span("build", || codes.name.into());
         let outcome = catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| Err(internal()));
         let outcome = outcome.map_err(|error| match error {
             ferrocl_program::Error::Options(log) => Error::new(codes.options, log),

@@ -88,6 +88,7 @@ pub fn run_briefly(command: &Command) -> Result<()> {
 }
 
 fn run_alone(step: &Step) -> Result<()> {
+    let _span = step.span();
     let start = step.wants_timing().then(Instant::now);
     guarded(|| {
         // SAFETY: the arena is this thread's, and has the size that the step asked for.
@@ -189,6 +190,7 @@ impl Job {
             }
         }
         let Some(step) = self.execution.command.current_step() else { return };
+        let _span = step.span();
         let outcome = guarded(|| {
             with_arena(step.arena_bytes(), |arena| {
                 while let Some(units) = self.claim() {
