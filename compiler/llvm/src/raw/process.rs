@@ -6,6 +6,7 @@ use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use ferrocl_abi::float_mode::DefaultFloatMode;
 use ferrocl_abi::isa::Isa;
 use inkwell::OptimizationLevel;
 use inkwell::llvm_sys::{error_handling, support, target};
@@ -56,6 +57,7 @@ extern "C" fn leave_on_fatal_error(reason: *const c_char) {
 pub fn contain<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     let stack =
         DefaultStack::new(STACK_BYTES).map_err(|error| Error(format!("no stack to compile on: {error}")))?;
+    // LLVM folds some constants with the processor's own arithmetic.
     let _mode = DefaultFloatMode::enter();
     let mut result = None;
     let body = |way_out: &Yielder<(), String>, ()| {
@@ -74,30 +76,6 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     }
     drop(coroutine);
     result.unwrap_or_else(|| Err(Error("the compiler did not finish".into())))
-}
-
-/// LLVM folds some constants with the processor's own arithmetic, which must not follow the host's mode.
-struct DefaultFloatMode(u32);
-
-impl DefaultFloatMode {
-    fn enter() -> DefaultFloatMode {
-        DefaultFloatMode(Self::swap(0x1F80))
-    }
-
-    fn swap(new: u32) -> u32 {
-        let mut old = 0u32;
-        // SAFETY: both operands point to live words, and `new` is the default mode or the thread's earlier one.
-        unsafe {
-            std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new, options(nostack))
-        };
-        old
-    }
-}
-
-impl Drop for DefaultFloatMode {
-    fn drop(&mut self) {
-        Self::swap(self.0);
-    }
 }
 
 /// A target machine keeps the tables of its subtarget, which take longer to build than a small kernel.
