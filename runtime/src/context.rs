@@ -35,7 +35,7 @@ impl Context {
         notify: Option<Notify>,
     ) -> Result<Arc<Context>> {
         require!(!listed.is_empty(), CL_INVALID_VALUE, "a context needs at least one device");
-        crate::scheduler::watch();
+        crate::threading::watch();
         let mut devices: Vec<Arc<Device>> = Vec::new();
         for &device in listed {
             if !devices.iter().any(|known| Arc::ptr_eq(known, device)) {

@@ -1,14 +1,14 @@
 //! Events. Each enqueued command that did not run at once is one, and they form the graph of dependencies.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
-use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
+use std::sync::{Arc, PoisonError, Weak};
 
 use opencl_sys::*;
 use smallvec::SmallVec;
 
-use crate::object::lock;
-use crate::scheduler::{self, Job, Pool};
+use crate::scheduler::{self, Job};
+use crate::threading::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
+use crate::threading::{Condvar, Mutex, lock, pool, resume};
 use crate::{Command, Context, Header, Queue, Result, now};
 
 /// Receives the status that it was registered for, or the error with which the command ended.
@@ -62,6 +62,7 @@ struct State {
 }
 
 /// What a thread can do for a command.
+#[allow(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 pub(crate) enum Opening {
     Start(Command),
     Join(Arc<Job>),
@@ -127,7 +128,7 @@ impl Event {
 
     /// The status, for an application that asks. It may be polling, so the command has to progress.
     pub fn status(&self) -> i32 {
-        scheduler::resume();
+        resume();
         self.current_status()
     }
 
@@ -158,7 +159,7 @@ impl Event {
         let is_known = [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].contains(&status);
         require!(is_known, CL_INVALID_VALUE, "{status} is not CL_SUBMITTED, CL_RUNNING or CL_COMPLETE");
         if !self.is_finished() && self.queue().is_some() {
-            Pool::get().notifier.start()?;
+            pool().notifier.start()?;
         }
         let mut state = lock(&self.state);
         let current = self.status.load(SeqCst);
@@ -275,7 +276,7 @@ impl Event {
         if self.is_blocked() {
             return None;
         }
-        let process = Pool::get().generation;
+        let process = pool().generation;
         if let Some(command) = state.command.take() {
             state.taken_in = Some(process);
             if !self.has_failed_prerequisite() {
@@ -313,10 +314,12 @@ impl Event {
     fn call_later(self: &Arc<Self>, callbacks: Vec<(i32, EventCallback)>, status: i32) {
         if !callbacks.is_empty() {
             let event = self.clone();
-            Pool::get().notifier.post(Box::new(move || {
+            // Registering the callback started the thread, unless that was before a fork.
+            _ = pool().notifier.start();
+            pool().notifier.spawn(move || {
                 call(callbacks, status);
                 drop(event);
-            }));
+            });
         }
     }
 

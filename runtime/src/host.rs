@@ -13,7 +13,6 @@ pub struct Host {
     pub max_allocation: usize,
     /// The size of the largest data cache.
     pub cache_bytes: usize,
-    pub(crate) affinity: Option<libc::cpu_set_t>,
 }
 
 pub(crate) const PAGE: usize = 4096;
@@ -35,7 +34,6 @@ pub fn host() -> &'static Host {
             memory_bytes,
             max_allocation: memory_bytes / 2,
             cache_bytes: cache_bytes as usize,
-            affinity: affinity(),
         }
     });
     &HOST
@@ -45,12 +43,4 @@ fn physical_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
-}
-
-fn affinity() -> Option<libc::cpu_set_t> {
-    // SAFETY: all zeroes is an empty set, and the call writes at most the size that it is given.
-    unsafe {
-        let mut set = std::mem::zeroed();
-        (libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set) == 0).then_some(set)
-    }
 }

@@ -17,6 +17,10 @@ mod queue;
 mod sampler;
 mod scheduler;
 mod semaphore;
+#[cfg(test)]
+mod tests;
+#[cfg_attr(test, path = "tests/threading.rs")]
+mod threading;
 
 pub use command::Command;
 pub use command::buffer::Rectangle;
@@ -31,6 +35,7 @@ pub use kernel::argument::{ArgumentKind, ArgumentValue};
 pub use kernel::range::WorkRange;
 pub use kernel::{Kernel, KernelLimits};
 pub use memory::Memory;
+pub use memory::pipe::{MAX_PIPE_PACKET_SIZE, Pipe};
 pub use memory::shared::{SharedAllocation, SharedKind};
 pub use object::{Callback, Header};
 pub use program::{BuildInfo, Origin, Program};

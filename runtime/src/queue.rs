@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI32, AtomicU64};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
 
-use crate::object::lock;
-use crate::scheduler::{self, Pool};
+use crate::scheduler;
+use crate::threading::atomic::{AtomicI32, AtomicU64};
+use crate::threading::{Mutex, lock, pool};
 use crate::{Command, Context, Device, Event, Header, Result, now};
 
 pub const HOST_QUEUE_FLAGS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -205,7 +205,7 @@ impl Queue {
             }
         }
 
-        Pool::get().start()?;
+        pool().workers.start()?;
         let event = Event::queued(self, command);
         waits.iter().for_each(|prerequisite| event.depend_on(prerequisite));
         self.append(&event, after_all, order.precedes_all);

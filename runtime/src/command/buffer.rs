@@ -1,6 +1,7 @@
 //! Commands on buffers, and mapping.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use opencl_sys::*;
 
@@ -8,7 +9,7 @@ use super::Command;
 use super::step::Action;
 use super::transfer::{Extent, MAX_PATTERN, Place, Transfer};
 use crate::memory::flags;
-use crate::{Event, Memory, Queue, Result, Submit};
+use crate::{Context, Event, Memory, Queue, Result, Submit};
 
 /// One side of a rectangular transfer. A pitch of zero means no padding.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +82,24 @@ pub(super) fn check_pattern(pattern: &[u8], start: usize, size: usize) -> Result
 pub(super) fn check_apart(to: &Place, from: &Place, extent: Extent) -> Result<()> {
     require!(!to.overlaps(from, extent), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
     Ok(())
+}
+
+impl Transfer {
+    /// Gives a new object its first contents, with the help of the pool if they are large.
+    ///
+    /// # Safety
+    /// Both boxes are valid memory.
+    pub(crate) unsafe fn run_now(self, context: &Arc<Context>) -> Result<()> {
+        const WORTH_A_QUEUE: Duration = Duration::from_micros(100);
+        if self.expected_time() < WORTH_A_QUEUE {
+            // SAFETY: the caller's promise.
+            unsafe { self.run(0..self.units()) };
+            return Ok(());
+        }
+        let queue = Queue::new(context, &context.devices()[0], 0, None, Vec::new())?;
+        let command = Command::transfer(CL_COMMAND_WRITE_BUFFER, self, &[]);
+        queue.enqueue(command, &[], Submit { blocking: true, wants_event: false }).map(drop)
+    }
 }
 
 impl Command {

@@ -22,7 +22,7 @@ pub struct Command {
     order: Order,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
+#[allow(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 enum Steps {
     None,
     One(Step),

@@ -3,6 +3,7 @@
 pub mod block;
 pub mod flags;
 pub mod mapping;
+pub mod pipe;
 pub mod shared;
 
 use std::sync::{Arc, Mutex};
@@ -13,6 +14,7 @@ use ferrocl_jit::Argument;
 use opencl_sys::*;
 
 use self::block::Block;
+use crate::command::transfer::{Place, Transfer};
 use crate::object::{Destructors, lock};
 use crate::{Callback, Context, Header, Result, SharedAllocation, host};
 
@@ -35,6 +37,7 @@ pub struct Memory {
 
 enum Kind {
     Buffer,
+    Pipe(pipe::Pipe),
 }
 
 enum Storage {
@@ -114,8 +117,9 @@ impl Memory {
             );
         }
         if flags & CL_MEM_COPY_HOST_PTR != 0 {
-            // SAFETY: both span `size` bytes, and the block is new.
-            unsafe { host_pointer.copy_to_nonoverlapping(storage.address() as *mut u8, size) };
+            let (to, from) = (Place::linear(storage.address()), Place::linear(host_pointer as usize));
+            // SAFETY: both span `size` bytes.
+            unsafe { Transfer::copy(to, from, [size, 1, 1]).run_now(context) }?;
         }
         let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
         Ok(Memory::new(context, Kind::Buffer, flags, properties, storage, size))
@@ -150,6 +154,7 @@ impl Memory {
     pub fn object_type(&self) -> u32 {
         match &self.kind {
             Kind::Buffer => CL_MEM_OBJECT_BUFFER,
+            Kind::Pipe(_) => CL_MEM_OBJECT_PIPE,
         }
     }
 
@@ -213,7 +218,7 @@ impl Memory {
     /// Checks that the object suits a kernel parameter of type `ty`.
     pub(crate) fn check_argument(&self, ty: &SourceType) -> Result<()> {
         match (&self.kind, ty) {
-            (Kind::Buffer, SourceType::Pointer(..)) => Ok(()),
+            (Kind::Buffer, SourceType::Pointer(..)) | (Kind::Pipe(_), SourceType::Pipe(_)) => Ok(()),
             _ => Err(error!(CL_INVALID_MEM_OBJECT, "the memory object is not of the argument's kind")),
         }
     }
@@ -222,6 +227,7 @@ impl Memory {
         let address = self.address;
         match &self.kind {
             Kind::Buffer => Argument::Pointer { address, extent: Some((address, address + self.size)) },
+            Kind::Pipe(_) => Argument::Pointer { address, extent: Some((address, address)) },
         }
     }
 

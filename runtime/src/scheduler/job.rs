@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -10,10 +9,11 @@ use crossbeam::utils::CachePadded;
 use opencl_sys::{CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST};
 
 use super::arena::with_arena;
-use super::pool::{Pool, Ticket};
-use super::process::halt_if_exiting;
+use super::pool::Ticket;
 use crate::command::step::Step;
 use crate::event::{Events, Opening};
+use crate::threading::atomic::{AtomicU64, AtomicUsize};
+use crate::threading::{must_halt, pool};
 use crate::{Command, Error, Event, Result, Stamp};
 
 /// Each thread should get at least this much work, or calling it costs more than it gives.
@@ -46,7 +46,8 @@ pub struct Job {
     units: u64,
     threads: u64,
     least_chunk: u64,
-    start: Instant,
+    /// The nanoseconds that all threads together have worked on it.
+    busy: AtomicU64,
     failure: OnceLock<Error>,
 }
 
@@ -114,7 +115,7 @@ impl Execution {
             let threads = units.min(worthwhile).min(device_threads as u64);
             let outcome;
             if threads <= 1 {
-                outcome = run_alone(step);
+                outcome = pool().in_step(role, || run_alone(step));
             } else {
                 let job = Job::new(self, units, threads, expected);
                 job.work(role);
@@ -175,7 +176,7 @@ impl Job {
             units,
             threads,
             least_chunk: least_chunk.clamp(1, units / threads),
-            start: Instant::now(),
+            busy: AtomicU64::new(0),
             failure: OnceLock::new(),
         });
         job.execution.event.set_job(Arc::downgrade(&job));
@@ -186,26 +187,32 @@ impl Job {
         // Each thread calls two more, so that no single one has to wake them all.
         for _ in 0..2 {
             if take_one(&self.invitations) {
-                Pool::get().offer(Ticket::Join(Arc::downgrade(self)));
+                pool().offer(Ticket::Join(Arc::downgrade(self)));
             }
         }
         let Some(step) = self.execution.command.current_step() else { return };
-        let _span = step.span();
-        let outcome = guarded(|| {
-            with_arena(step.arena_bytes(), |arena| {
-                while let Some(units) = self.claim() {
-                    if role == Role::Worker {
-                        halt_if_exiting();
-                    }
-                    // SAFETY: the arena is this thread's and large enough, and nobody else has these units.
-                    unsafe { step.run(units, arena) };
-                }
-            })
-        });
-        if let Err(error) = outcome {
-            _ = self.failure.set(error);
-            self.next_unit.store(self.units, Relaxed);
+        while self.next_unit.load(Relaxed) < self.units {
+            if let Err(error) = pool().in_step(role, || guarded(|| self.run_chunks(step, role))) {
+                _ = self.failure.set(error);
+                self.next_unit.store(self.units, Relaxed);
+            }
         }
+    }
+
+    /// Goes on until none is left, or a worker has to halt.
+    fn run_chunks(&self, step: &Step, role: Role) -> Result<()> {
+        let _span = step.span();
+        with_arena(step.arena_bytes(), |arena| {
+            let start = Instant::now();
+            while let Some(units) = self.claim() {
+                // SAFETY: the arena is this thread's and large enough, and nobody else has these units.
+                unsafe { step.run(units, arena) };
+                if role == Role::Worker && must_halt() {
+                    break;
+                }
+            }
+            self.busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        })
     }
 
     /// Units go out in rising order, so a work-group that waits for an earlier one is never stuck.
@@ -219,7 +226,7 @@ impl Job {
     fn conclude(self) -> (Execution, Result<()>) {
         let step = self.execution.command.current_step();
         let concluded = guarded(|| {
-            step.inspect(|step| step.conclude(self.start.elapsed()));
+            step.inspect(|step| step.conclude(Duration::from_nanos(self.busy.load(Relaxed))));
             Ok(())
         });
         (self.execution, self.failure.into_inner().map_or(concluded, Err))

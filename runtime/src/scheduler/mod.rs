@@ -2,24 +2,22 @@
 
 mod arena;
 mod job;
-mod notifier;
 mod pool;
-mod process;
 mod wait;
 
 pub(crate) use job::{Job, run_briefly};
 pub(crate) use pool::Pool;
-pub(crate) use process::{resume, watch};
 pub(crate) use wait::{wait, wait_unsubmitted};
 
 use std::sync::Arc;
 
 use crate::Event;
+use crate::threading::pool;
 
 /// Hands commands that have become ready to the pool.
 pub(crate) fn submit(ready: impl IntoIterator<Item = Arc<Event>>) {
     for event in ready {
         event.mark_submitted();
-        Pool::get().offer(pool::Ticket::Start(Arc::downgrade(&event)));
+        pool().offer(pool::Ticket::Start(Arc::downgrade(&event)));
     }
 }

@@ -4,28 +4,20 @@
 //! vain for a while, and a waiting caller holds one while it helps. Because a caller usually waits soon after it
 //! enqueues, and waking it again would cost more than the work, the last slot is left free for a short time.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence};
-use std::sync::{Mutex, OnceLock, Weak};
+use std::sync::Weak;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use std::time::Duration;
 
 use crossbeam::queue::SegQueue;
 use crossbeam::utils::CachePadded;
 
 use super::job::{self, Job, Role};
-use super::notifier::Notifier;
-use super::process::{halt_if_exiting, without_signals};
-use crate::object::lock;
-use crate::{Event, Result, host, now};
+use crate::Event;
+use crate::threading::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
+use crate::threading::{Threads, must_halt, pool, sleep, spin};
 
-/// How long a thread looks for work before it sleeps, in nanoseconds: about the cost of sleeping and waking.
-const SPIN: u64 = 50_000;
 /// How long the last slot is left to a caller.
 const GRACE: Duration = Duration::from_micros(100);
-const STACK_BYTES: usize = 16 << 20;
-
-static CURRENT: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
-static FORKS: AtomicU64 = AtomicU64::new(0);
 
 /// A hint that there is work. Someone else may have done it by the time that the ticket is read.
 pub enum Ticket {
@@ -36,10 +28,10 @@ pub enum Ticket {
 pub struct Pool {
     /// How many forks lie between the first process and this one.
     pub generation: u64,
-    pub notifier: Notifier,
+    pub workers: Threads,
+    /// Runs event callbacks, so that they hold up no worker and meet no lock of a waiting caller.
+    pub notifier: Threads,
     slots: usize,
-    threads: OnceLock<rayon::ThreadPool>,
-    starting: Mutex<()>,
     tickets: SegQueue<Ticket>,
     /// Counts the tickets offered, so that waiting callers see when to look again.
     offers: CachePadded<AtomicU64>,
@@ -49,67 +41,34 @@ pub struct Pool {
     seeking: CachePadded<AtomicUsize>,
     helping_callers: CachePadded<AtomicUsize>,
     sleeping_callers: AtomicUsize,
+    /// The holders of slots that are inside a step, and those that have halted outside one.
+    in_steps: CachePadded<AtomicUsize>,
+    halted: AtomicUsize,
     /// Whether a worker is waiting out the grace period.
     standing_by: AtomicBool,
 }
 
 impl Pool {
     /// This starts no thread.
-    pub fn get() -> &'static Pool {
-        let mut pool = CURRENT.load(Acquire);
-        if pool.is_null() {
-            let fresh = Box::into_raw(Box::new(Pool::new()));
-            pool = CURRENT.compare_exchange(pool, fresh, SeqCst, Acquire).err().unwrap_or(fresh);
-        }
-        // SAFETY: it came from a box that is never freed.
-        unsafe { &*pool }
-    }
-
-    /// Leaves the pool behind in a forked child, where its threads do not exist.
-    pub fn abandon() {
-        FORKS.fetch_add(1, Relaxed);
-        CURRENT.store(std::ptr::null_mut(), Release);
-    }
-
-    fn new() -> Pool {
+    pub fn new(slots: usize, generation: u64) -> Pool {
         Pool {
-            generation: FORKS.load(Relaxed),
-            notifier: Notifier::new(),
-            slots: host().threads,
-            threads: OnceLock::new(),
-            starting: Mutex::new(()),
+            generation,
+            workers: Threads::new("ferrocl", slots),
+            notifier: Threads::new("ferrocl-call", 1),
+            slots,
             tickets: SegQueue::new(),
             offers: Default::default(),
             running: Default::default(),
             seeking: Default::default(),
             helping_callers: Default::default(),
             sleeping_callers: Default::default(),
+            in_steps: Default::default(),
+            halted: Default::default(),
             standing_by: Default::default(),
         }
     }
 
-    /// Starts the threads, unless they run already.
-    pub fn start(&self) -> Result<&rayon::ThreadPool> {
-        if let Some(threads) = self.threads.get() {
-            return Ok(threads);
-        }
-        let _starting = lock(&self.starting);
-        if let Some(threads) = self.threads.get() {
-            return Ok(threads);
-        }
-        let builder = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.slots)
-            .stack_size(STACK_BYTES)
-            .thread_name(|index| format!("ferrocl-{index}"))
-            .start_handler(|_| widen_affinity())
-            // Without a handler a panic would abort the process.
-            .panic_handler(drop);
-        let threads = without_signals(|| builder.build())
-            .map_err(|error| error!(CL_OUT_OF_RESOURCES, "cannot start the worker threads: {error}"))?;
-        Ok(self.threads.get_or_init(|| threads))
-    }
-
-    pub fn running(&self) -> usize {
+    fn running(&self) -> usize {
         self.running.load(SeqCst)
     }
 
@@ -130,15 +89,14 @@ impl Pool {
     /// Sees to it that the tickets will be read.
     fn recruit(&'static self) {
         fence(SeqCst);
-        if self.seeking.load(SeqCst) >= self.tickets.len() {
+        if self.seeking.load(SeqCst) >= self.tickets.len() || self.workers.start().is_err() {
             return;
         }
-        let Ok(threads) = self.start() else { return };
         if self.take_slot(self.open_slots()) {
             self.seeking.fetch_add(1, SeqCst);
-            threads.spawn(|| self.serve());
+            self.workers.spawn(|| self.serve());
         } else if self.running() < self.slots && !self.standing_by.swap(true, SeqCst) {
-            threads.spawn(|| self.stand_by());
+            self.workers.spawn(|| self.stand_by());
         }
     }
 
@@ -153,7 +111,7 @@ impl Pool {
     }
 
     fn stand_by(&'static self) {
-        std::thread::sleep(GRACE);
+        sleep(GRACE);
         self.standing_by.store(false, SeqCst);
         if self.return_for_tickets() {
             self.serve();
@@ -178,7 +136,7 @@ impl Pool {
                 if !self.tickets.is_empty() {
                     self.recruit();
                 }
-                halt_if_exiting();
+                self.halt_if_asked();
                 redeem(ticket);
                 self.seeking.fetch_add(1, SeqCst);
             }
@@ -200,6 +158,28 @@ impl Pool {
             ticket.is_some() || self.running() >= self.slots && self.helping_callers.load(Relaxed) == 0
         });
         ticket
+    }
+
+    /// Holds a worker, which has no lock, while the process forks or exits.
+    pub fn halt_if_asked(&self) {
+        while must_halt() {
+            self.halted.fetch_add(1, SeqCst);
+            while must_halt() {
+                sleep(GRACE);
+            }
+            self.halted.fetch_sub(1, SeqCst);
+        }
+    }
+
+    /// Runs some of a step, which may take any time and so cannot be waited for by a fork.
+    pub fn in_step<T>(&self, role: Role, work: impl FnOnce() -> T) -> T {
+        self.in_steps.fetch_add(1, SeqCst);
+        let result = work();
+        self.in_steps.fetch_sub(1, SeqCst);
+        if role == Role::Worker {
+            self.halt_if_asked();
+        }
+        result
     }
 
     /// Takes a slot for a caller that waits.
@@ -251,32 +231,21 @@ fn redeem(ticket: Ticket) {
     while let Some(mut events) = ready {
         let Some(next) = events.pop() else { break };
         super::submit(events);
-        halt_if_exiting();
+        pool().halt_if_asked();
         ready = job::work_on(&next, Role::Worker);
     }
 }
 
-/// Polls `is_done` for a short time, and says whether it came true.
-pub fn spin(mut is_done: impl FnMut() -> bool) -> bool {
-    let mut deadline = None;
-    loop {
-        for _ in 0..32 {
-            if is_done() {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        let time = now();
-        if time > *deadline.get_or_insert(time + SPIN) {
-            return false;
-        }
+/// What fork and exit wait for.
+#[cfg(not(test))]
+impl Pool {
+    pub fn has_halted(&self) -> bool {
+        self.running() <= self.halted.load(SeqCst)
     }
-}
 
-/// Workers inherit the affinity of the thread that started them, which the application may have pinned since.
-fn widen_affinity() {
-    if let Some(set) = &host().affinity {
-        // SAFETY: `set` has the size given, and only this thread is affected.
-        unsafe { libc::sched_setaffinity(0, size_of_val(set), set) };
+    pub fn holds_no_locks(&self) -> bool {
+        // In this order, since a thread goes from a step to a halt.
+        let halted = self.halted.load(SeqCst);
+        halted + self.in_steps.load(SeqCst) >= self.running()
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::job::{self, Role};
-use super::pool::{Pool, spin};
-use super::{resume, submit};
+use super::{Pool, submit};
 use crate::Event;
 use crate::event::Events;
+use crate::threading::{pool, resume, spin};
 
 pub fn wait(event: &Arc<Event>) {
     wait_unsubmitted(event, false);
@@ -18,7 +18,7 @@ pub fn wait_unsubmitted(event: &Arc<Event>, is_ours: bool) {
         return;
     }
     resume();
-    let pool = Pool::get();
+    let pool = pool();
     if pool.enter() {
         help(pool, event);
         pool.leave();

@@ -1,0 +1,107 @@
+//! Living in someone else's process: fork and exit.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
+use std::sync::{Mutex, MutexGuard, Once};
+use std::time::{Duration, Instant};
+
+use ferrocl_jit::{CompilePause, pause_compiles};
+
+use crate::host;
+use crate::memory::block::{Spares, lock_spares};
+use crate::object::lock;
+use crate::scheduler::Pool;
+
+/// How long fork and exit wait for the workers.
+const PATIENCE: Duration = Duration::from_millis(250);
+
+/// Why workers must halt: one `EXIT` at most, and a `FORK` for each thread that is forking.
+static HALTS: AtomicU32 = AtomicU32::new(0);
+const EXIT: u32 = 1;
+const FORK: u32 = 2;
+
+static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
+static FORKS: AtomicU64 = AtomicU64::new(0);
+static EXIT_PAUSE: Mutex<Option<CompilePause>> = Mutex::new(None);
+
+thread_local! {
+    /// What the forking thread holds, so that no other thread does when the child is made.
+    static HELD: RefCell<Option<(CompilePause, MutexGuard<'static, Spares>)>> = const { RefCell::new(None) };
+}
+
+/// This process's pool. Making it starts no thread.
+pub fn pool() -> &'static Pool {
+    let mut pool = POOL.load(Acquire);
+    if pool.is_null() {
+        let fresh = Box::into_raw(Box::new(Pool::new(host().threads, FORKS.load(Relaxed))));
+        pool = POOL.compare_exchange(pool, fresh, SeqCst, Acquire).err().unwrap_or(fresh);
+    }
+    // SAFETY: it came from a box that is never freed.
+    unsafe { &*pool }
+}
+
+/// Registers the handlers for fork and exit.
+pub fn watch() {
+    static WATCHING: Once = Once::new();
+    super::threads::remember_affinity();
+    // SAFETY: the handlers are plain functions, and the C library forgets them if ours is unloaded.
+    WATCHING.call_once(|| unsafe {
+        libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork_in_child));
+        libc::atexit(at_exit);
+    });
+}
+
+/// The child inherits every lock as it is, so no worker may hold that of a queue or an event.
+extern "C" fn before_fork() {
+    let pause = (HALTS.load(SeqCst) & EXIT == 0).then(pause_compiles);
+    HALTS.fetch_add(FORK, SeqCst);
+    wait_briefly(|| pool().holds_no_locks());
+    _ = HELD.try_with(|held| held.replace(pause.map(|pause| (pause, lock_spares()))));
+}
+
+extern "C" fn after_fork() {
+    _ = HELD.try_with(RefCell::take);
+    HALTS.fetch_sub(FORK, SeqCst);
+}
+
+/// The pool's threads do not exist in the child, so it is left behind.
+extern "C" fn after_fork_in_child() {
+    FORKS.fetch_add(1, Relaxed);
+    POOL.store(std::ptr::null_mut(), Release);
+    _ = HELD.try_with(RefCell::take);
+    HALTS.fetch_and(EXIT, SeqCst);
+}
+
+/// The process is about to free memory that kernels may be using, and to take the compiler apart.
+extern "C" fn at_exit() {
+    let pause = pause_compiles();
+    // A later exit handler may join a thread that is waiting for us.
+    if pool().has_sleeping_callers() {
+        return;
+    }
+    *lock(&EXIT_PAUSE) = Some(pause);
+    HALTS.fetch_or(EXIT, SeqCst);
+    wait_briefly(|| pool().has_halted());
+}
+
+fn wait_briefly(is_done: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_done() && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_micros(50));
+    }
+}
+
+/// Whether workers have to stop between two pieces of work.
+pub fn must_halt() -> bool {
+    HALTS.load(SeqCst) != 0
+}
+
+/// Lets work go on during exit, for a later exit handler that needs it.
+#[inline]
+pub fn resume() {
+    if HALTS.load(Relaxed) & EXIT != 0 {
+        lock(&EXIT_PAUSE).take();
+        HALTS.fetch_and(!EXIT, SeqCst);
+    }
+}

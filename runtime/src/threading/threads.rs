@@ -1,0 +1,88 @@
+//! Threads of our own, started when they are first needed.
+
+use std::sync::{Mutex, OnceLock};
+
+use crate::Result;
+use crate::object::lock;
+
+const STACK_BYTES: usize = 16 << 20;
+
+/// The CPUs that the process could use when it made its first context.
+static AFFINITY: OnceLock<Option<libc::cpu_set_t>> = OnceLock::new();
+
+pub struct Threads {
+    name: &'static str,
+    count: usize,
+    pool: OnceLock<rayon::ThreadPool>,
+    starting: Mutex<()>,
+}
+
+impl Threads {
+    pub fn new(name: &'static str, count: usize) -> Threads {
+        Threads { name, count, pool: OnceLock::new(), starting: Mutex::new(()) }
+    }
+
+    /// Starts the threads, unless they run already.
+    pub fn start(&self) -> Result<()> {
+        if self.pool.get().is_some() {
+            return Ok(());
+        }
+        let _starting = lock(&self.starting);
+        if self.pool.get().is_none() {
+            let name = self.name;
+            let builder = rayon::ThreadPoolBuilder::new()
+                .num_threads(self.count)
+                .stack_size(STACK_BYTES)
+                .thread_name(move |index| format!("{name}-{index}"))
+                .start_handler(|_| restore_affinity())
+                // Without a handler a panic would abort the process.
+                .panic_handler(drop);
+            let pool = without_signals(|| builder.build())
+                .map_err(|error| error!(CL_OUT_OF_RESOURCES, "cannot start a thread: {error}"))?;
+            _ = self.pool.set(pool);
+        }
+        Ok(())
+    }
+
+    /// Tasks begin in the order that they come. The threads must have been started.
+    pub fn spawn(&self, task: impl FnOnce() + Send + 'static) {
+        if let Some(pool) = self.pool.get() {
+            pool.spawn_fifo(task);
+        }
+    }
+}
+
+pub(super) fn remember_affinity() {
+    // SAFETY: all zeroes is an empty set, and the call writes at most the size that it is given.
+    AFFINITY.get_or_init(|| unsafe {
+        let mut set = std::mem::zeroed();
+        (libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set) == 0).then_some(set)
+    });
+}
+
+/// Threads inherit the affinity of the one that started them, which the application may have pinned since.
+fn restore_affinity() {
+    if let Some(Some(set)) = AFFINITY.get() {
+        // SAFETY: `set` has the size given, and only this thread is affected.
+        unsafe { libc::sched_setaffinity(0, size_of_val(set), set) };
+    }
+}
+
+/// Threads that `spawn` starts never receive the signals that are meant for the application's own.
+fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
+    // SAFETY: all zeroes is a valid signal set.
+    let (mut blocked, mut before) = unsafe { std::mem::zeroed() };
+    // SAFETY: both sets are valid, and only this thread's mask changes.
+    unsafe {
+        libc::sigfillset(&mut blocked);
+        for own in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP] {
+            libc::sigdelset(&mut blocked, own);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+    }
+    let result = spawn();
+    // SAFETY: as above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut()) };
+    result
+}
