@@ -1,5 +1,6 @@
 //! What the runtime and generated code agree on.
 
+pub mod check;
 pub mod float_mode;
 pub mod image;
 pub mod isa;

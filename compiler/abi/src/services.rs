@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::check::Checks;
 use crate::launch::NdRange;
 
 /// One for each launch. Host functions receive its address from `Query::Services`.
@@ -9,6 +10,8 @@ use crate::launch::NdRange;
 pub struct Services {
     /// What `printf` produced; the runtime writes it out before the command completes.
     pub printed: Mutex<Vec<u8>>,
+    /// Unused outside checked mode.
+    pub checks: Checks,
     /// Unset if the context has no on-device queue. Then every queue and event is null.
     pub device_side: OnceLock<Arc<dyn DeviceSide>>,
 }

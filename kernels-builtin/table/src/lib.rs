@@ -36,9 +36,10 @@ use std::sync::Arc;
 use ferrocl_ir::builtin::{Builtin, Environment, HostFunction, Signature};
 use ferrocl_ir::{Builder, MathMode, Op, Value};
 
-pub use copy::{Place, copy};
+pub use copy::{Place, STREAM as STREAMING_COPY, copy};
 use definition::Site;
 use table::Entry;
+pub use work_item::{own_sub_group_size, volume};
 
 /// Every overload of the OpenCL C function `name`, or `None` if there is no such built-in.
 pub fn overloads(name: &str) -> Option<Arc<[Signature]>> {

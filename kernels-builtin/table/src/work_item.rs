@@ -91,7 +91,7 @@ pub fn sub_groups_for(b: &mut Builder, items: Value, size: u32) -> Value {
 }
 
 /// Only a group's last sub-group can be short.
-fn own_sub_group_size(b: &mut Builder, size: u32) -> Value {
+pub fn own_sub_group_size(b: &mut Builder, size: u32) -> Value {
     let (items, id) = (volume(b, Query::LocalSize), b.query(Query::LocalLinearId));
     let start = b.binary_imm(BinaryOp::And, id, -i64::from(size));
     let left = b.sub(items, start);
