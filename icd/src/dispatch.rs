@@ -1,10 +1,7 @@
 //! The table through which loaders reach the driver.
 
-use std::ffi::c_void;
-
 use ferrocl_runtime::{Context, Event, Kernel, Memory, Program, Queue, Sampler};
 use opencl_sys::cl_icd::cl_icd_dispatch;
-use opencl_sys::*;
 
 use crate::api::*;
 use crate::boundary::function::entry;
@@ -197,48 +194,3 @@ pub static TABLE: cl_icd_dispatch = table! {
     clEnqueueAcquireDX9MediaSurfacesKHR = foreign::hand_over(queue, [a, b, c, d, e]);
     clEnqueueReleaseDX9MediaSurfacesKHR = foreign::hand_over(queue, [a, b, c, d, e]);
 };
-
-/// As `table!`, with each function's C type, which no slot gives here.
-macro_rules! lookup {
-    ($wanted:ident: $($name:ident: $type:ty = $($path:ident)::+ $(<$generic:ty>)? ($($group:tt),*) $(-> $returns:ident)?;)*) => {
-        match $wanted {
-            $(stringify!($name) => {
-                let function: $type = entry!($name = $($path)::+ $(<$generic>)? ($($group),*) $(-> $returns)?);
-                function.map(|function| function as *mut c_void)
-            })*
-            _ => None,
-        }
-    };
-}
-
-/// The function of an extension, by name.
-pub fn extension_function(name: &str) -> Option<*mut c_void> {
-    match name {
-        "clIcdGetPlatformIDsKHR" => Some(TABLE.clGetPlatformIDs? as _),
-        "clCreateCommandQueueWithPropertiesKHR" => Some(TABLE.clCreateCommandQueueWithProperties? as _),
-        "clCreateProgramWithILKHR" => Some(TABLE.clCreateProgramWithIL? as _),
-        "clGetKernelSubGroupInfoKHR" => Some(TABLE.clGetKernelSubGroupInfoKHR? as _),
-        "clGetKernelSuggestedLocalWorkSizeKHR" => Some(TABLE.clGetKernelSuggestedLocalWorkSize? as _),
-        _ => pointer_function(name),
-    }
-}
-
-fn pointer_function(name: &str) -> Option<*mut c_void> {
-    lookup! { name:
-        clSetKernelArgDevicePointerEXT: clSetKernelArgDevicePointerEXT_t = argument::set_address(kernel, index, address);
-        clSetKernelArgMemPointerINTEL: clSetKernelArgMemPointerINTEL_t = argument::set_pointer(kernel, index, pointer);
-        clHostMemAllocINTEL: clHostMemAllocINTEL_t = usm::allocate_host(context, properties, size, alignment) -> errcode;
-        clDeviceMemAllocINTEL: clDeviceMemAllocINTEL_t =
-            usm::allocate_device(context, device, properties, size, alignment) -> errcode;
-        clSharedMemAllocINTEL: clSharedMemAllocINTEL_t =
-            usm::allocate_shared(context, device, properties, size, alignment) -> errcode;
-        clMemFreeINTEL: clMemFreeINTEL_t = svm::free(context, pointer);
-        clMemBlockingFreeINTEL: clMemBlockingFreeINTEL_t = usm::free_blocking(context, pointer);
-        clGetMemAllocInfoINTEL: clGetMemAllocInfoINTEL_t = usm::info(context, pointer, query, [room, value, size]);
-        clEnqueueMemcpyINTEL: clEnqueueMemcpyINTEL_t = usm::copy(queue, blocking, to, from, size, [n, waits, event]);
-        clEnqueueMemFillINTEL: clEnqueueMemFillINTEL_t = usm::fill(queue, to, [pattern, length], size, [n, waits, event]);
-        clEnqueueMemsetINTEL: clEnqueueMemsetINTEL_t = usm::set(queue, to, value, size, [n, waits, event]);
-        clEnqueueMigrateMemINTEL: clEnqueueMigrateMemINTEL_t = usm::migrate(queue, pointer, size, flags, [n, waits, event]);
-        clEnqueueMemAdviseINTEL: clEnqueueMemAdviseINTEL_t = usm::advise(queue, pointer, size, advice, [n, waits, event]);
-    }
-}

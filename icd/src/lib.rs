@@ -6,6 +6,7 @@
 mod api;
 mod boundary;
 mod dispatch;
+mod extension_functions;
 mod features;
 mod processor;
 

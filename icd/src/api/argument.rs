@@ -21,7 +21,7 @@ impl<'a> Argument<'a> {
     /// # Safety
     /// For a parameter that takes an object, `given` holds null or a handle.
     #[inline]
-    pub unsafe fn read(kernel: &Kernel, index: cl_uint, given: &'a Untyped) -> Result<Self> {
+    pub unsafe fn read(kernel: &Kernel, index: cl_uint, given: Untyped<'a>) -> Result<Self> {
         // SAFETY: the caller's promise.
         unsafe {
             Ok(match kernel.argument_kind(index)? {
@@ -64,7 +64,7 @@ impl<'a> Argument<'a> {
 
 /// # Safety
 /// `given` holds null or a handle.
-unsafe fn object<T: Object>(index: cl_uint, given: &Untyped, invalid: cl_int) -> Result<Handle<T>> {
+unsafe fn object<T: Object>(index: cl_uint, given: Untyped, invalid: cl_int) -> Result<Handle<T>> {
     let (size, name) = (given.size, T::NAME);
     require!(
         size == size_of::<cl_mem>(),
@@ -80,7 +80,7 @@ unsafe fn object<T: Object>(index: cl_uint, given: &Untyped, invalid: cl_int) ->
 
 pub unsafe fn set(kernel: Handle<Kernel>, index: cl_uint, given: Untyped) -> Result<()> {
     // SAFETY: the caller's promise.
-    kernel.set_argument(index, unsafe { Argument::read(&kernel, index, &given)? }.value())
+    kernel.set_argument(index, unsafe { Argument::read(&kernel, index, given)? }.value())
 }
 
 pub fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: *const c_void) -> Result<()> {

@@ -90,6 +90,16 @@ fn execution(query: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => info.value::<cl_uint>(when(enqueues, DEVICE_QUEUE_MAX_SIZE)),
         CL_DEVICE_MAX_ON_DEVICE_QUEUES => info.value::<cl_uint>(when(enqueues, 16)),
         CL_DEVICE_MAX_ON_DEVICE_EVENTS => info.value::<cl_uint>(when(enqueues, 1 << 16)),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => info.value::<cl_bitfield>(
+            CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
+                | when(enqueues, CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR),
+        ),
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+            info.value::<cl_bitfield>(HOST_QUEUE_FLAGS)
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => info.value::<cl_bitfield>(0),
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => info.value::<cl_bitfield>(MUTABLE_FIELDS),
         CL_DEVICE_SEMAPHORE_TYPES_KHR => info.array::<cl_uint>(&[CL_SEMAPHORE_TYPE_BINARY_KHR]),
         _ => memory(query, info),
     }

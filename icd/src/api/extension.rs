@@ -5,11 +5,11 @@ use std::ffi::{CStr, c_void};
 use ferrocl_runtime::Result;
 
 use crate::boundary::handle::Platform;
-use crate::dispatch::extension_function;
+use crate::extension_functions;
 
 /// An unknown name is no error: that is how applications probe.
 pub fn function(name: &CStr) -> Result<*mut c_void> {
-    Ok(name.to_str().ok().and_then(extension_function).unwrap_or_default())
+    Ok(name.to_str().ok().and_then(extension_functions::find).unwrap_or_default())
 }
 
 pub fn function_of_platform(_: Platform, name: &CStr) -> Result<*mut c_void> {

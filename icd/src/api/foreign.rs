@@ -7,18 +7,9 @@ use std::ffi::c_void;
 use ferrocl_runtime::{Context, Device, Memory, Queue, Result};
 use opencl_sys::*;
 
-use crate::boundary::FromC;
 use crate::boundary::handle::{Handle, Platform};
+pub use crate::boundary::input::Unread;
 use crate::boundary::report::refuse;
-
-/// Parameters that make no difference.
-pub struct Unread;
-
-impl<Raw> FromC<Raw> for Unread {
-    unsafe fn from_c(_: Raw) -> Result<Unread> {
-        Ok(Unread)
-    }
-}
 
 const NOT_SHARED: &str = "the context was not created from a graphics API";
 

@@ -7,6 +7,7 @@
 
 pub mod argument;
 pub mod buffer;
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod device_info;
@@ -17,10 +18,12 @@ pub mod image;
 pub mod kernel;
 pub mod launch;
 pub mod memory;
+pub mod mutable_command;
 pub mod platform;
 pub mod program;
 pub mod queue;
 pub mod sampler;
+pub mod semaphore;
 pub mod submit;
 pub mod svm;
 pub mod usm;

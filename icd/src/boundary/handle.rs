@@ -76,7 +76,10 @@ objects! {
     Memory: "memory object", CL_INVALID_MEM_OBJECT, |memory| Some(memory.context());
     Sampler: "sampler", CL_INVALID_SAMPLER, |sampler| Some(sampler.context());
     Program: "program", CL_INVALID_PROGRAM, |program| Some(program.context());
-    Kernel: "kernel", CL_INVALID_KERNEL, |kernel| Some(kernel.program().context());
+    Kernel: "kernel", CL_INVALID_KERNEL, |kernel| Some(kernel.context());
+    Semaphore: "semaphore", CL_INVALID_SEMAPHORE_KHR, |semaphore| Some(semaphore.context());
+    CommandBuffer: "command buffer", CL_INVALID_COMMAND_BUFFER_KHR, |buffer| Some(buffer.context());
+    MutableCommand: "mutable command", CL_INVALID_MUTABLE_COMMAND_KHR, |command| Some(command.kernel().context());
 }
 
 /// An object that the application lends for one call.
@@ -183,6 +186,10 @@ impl<T: Object> Handles<T> {
     #[inline]
     pub fn all(&self) -> SmallVec<[&Arc<T>; 4]> {
         self.0.iter().map(Deref::deref).collect()
+    }
+
+    pub fn into_first(self) -> Option<Handle<T>> {
+        self.0.into_iter().next()
     }
 
     pub fn at_least_one(&self) -> Result<SmallVec<[&Arc<T>; 4]>> {

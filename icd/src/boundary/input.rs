@@ -1,6 +1,7 @@
 //! Numbers, arrays, text, property lists and callbacks that the application passes in.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::marker::PhantomData;
 
 use ferrocl_runtime::Result;
 use opencl_sys::*;
@@ -34,6 +35,15 @@ impl<T> FromC<*const T> for *const T {
 impl<T> FromC<*mut T> for *mut T {
     unsafe fn from_c(pointer: *mut T) -> Result<Self> {
         Ok(pointer)
+    }
+}
+
+/// Parameters that make no difference.
+pub struct Unread;
+
+impl<Raw> FromC<Raw> for Unread {
+    unsafe fn from_c(_: Raw) -> Result<Unread> {
+        Ok(Unread)
     }
 }
 
@@ -106,23 +116,24 @@ impl FromC<(*const c_void, usize)> for &[u8] {
 
 /// A value whose type the call decides. It is read only once its size is known to be right.
 #[derive(Clone, Copy)]
-pub struct Untyped {
+pub struct Untyped<'a> {
     pub size: usize,
     bytes: *const c_void,
+    call: PhantomData<&'a [u8]>,
 }
 
-impl FromC<(usize, *const c_void)> for Untyped {
+impl FromC<(usize, *const c_void)> for Untyped<'_> {
     unsafe fn from_c((size, bytes): (usize, *const c_void)) -> Result<Self> {
-        Ok(Untyped { size, bytes })
+        Ok(Untyped { size, bytes, call: PhantomData })
     }
 }
 
-impl Untyped {
+impl<'a> Untyped<'a> {
     pub fn is_null(&self) -> bool {
         self.bytes.is_null()
     }
 
-    pub fn bytes(&self) -> Option<&[u8]> {
+    pub fn bytes(&self) -> Option<&'a [u8]> {
         // SAFETY: `from_c` was promised that many bytes.
         unsafe { array(self.bytes.cast(), self.size.min(isize::MAX as usize)) }
     }
@@ -138,7 +149,7 @@ impl Untyped {
     pub fn read_all<T: super::info::Plain>(&self) -> Option<Vec<T>> {
         let items =
             self.bytes().filter(|bytes| bytes.len().is_multiple_of(size_of::<T>()))?.chunks(size_of::<T>());
-        items.map(|item| Untyped { size: item.len(), bytes: item.as_ptr().cast() }.read()).collect()
+        items.map(|item| Untyped { size: item.len(), bytes: item.as_ptr().cast(), ..*self }.read()).collect()
     }
 }
 
