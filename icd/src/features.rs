@@ -14,8 +14,7 @@ pub const SPIRV_VERSIONS: &[cl_version] = &[];
 const FIRST: cl_version = make_version(1, 0, 0);
 
 /// An extension or a feature whose name holds one of these is not reported.
-const WITHHELD: &[&str] =
-    &["image", "pipes", "device_enqueue", "command_buffer", "semaphore", "spirv", "il_program"];
+const WITHHELD: &[&str] = &["pipes", "device_enqueue", "command_buffer", "semaphore", "spirv", "il_program"];
 
 const API_EXTENSIONS: &[&str] = &[
     "cl_ext_buffer_device_address",

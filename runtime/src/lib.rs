@@ -24,6 +24,7 @@ mod threading;
 
 pub use command::Command;
 pub use command::buffer::Rectangle;
+pub use command::image::{ImageRegion, MappedImage};
 pub use command_buffer::{CommandBuffer, LaunchProperties, MUTABLE_FIELDS, MutableCommand, Update};
 pub use context::{Context, Notify};
 pub use device::{Device, Partition};
@@ -35,6 +36,7 @@ pub use kernel::argument::{ArgumentKind, ArgumentValue};
 pub use kernel::range::WorkRange;
 pub use kernel::{Kernel, KernelLimits};
 pub use memory::Memory;
+pub use memory::image::{Image, ImageRequest, ImageType, Pitches, image_formats, max_image_buffer_size};
 pub use memory::pipe::{MAX_PIPE_PACKET_SIZE, Pipe};
 pub use memory::shared::{SharedAllocation, SharedKind};
 pub use object::{Callback, Header};

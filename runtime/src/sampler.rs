@@ -15,6 +15,8 @@ pub struct Sampler {
     pub addressing_mode: u32,
     pub filter_mode: u32,
     pub mip_filter_mode: u32,
+    /// The least and the greatest level of detail.
+    pub lod: [f32; 2],
     properties: Vec<u64>,
     bits: u32,
 }
@@ -27,6 +29,7 @@ impl Sampler {
         addressing_mode: u32,
         filter_mode: u32,
         mip_filter_mode: u32,
+        lod: [f32; 2],
         properties: Vec<u64>,
     ) -> Result<Arc<Sampler>> {
         let addressing = match addressing_mode {
@@ -43,6 +46,7 @@ impl Sampler {
             _ => Err(error!(CL_INVALID_VALUE, "{mode:#x} is not a filter mode")),
         };
         let bits = addressing
+            | lod_bounds(lod[0], lod[1])
             | filter(filter_mode, FILTER_NEAREST, FILTER_LINEAR)?
             | filter(mip_filter_mode, 0, MIP_FILTER_LINEAR)?
             | if normalized_coords { NORMALIZED_COORDS } else { 0 };
@@ -53,6 +57,7 @@ impl Sampler {
             addressing_mode,
             filter_mode,
             mip_filter_mode,
+            lod,
             properties,
             bits,
         }))

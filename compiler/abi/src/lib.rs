@@ -7,6 +7,7 @@ pub mod isa;
 pub mod launch;
 pub mod limits;
 pub mod pipe;
+pub mod pixel;
 pub mod services;
 pub mod settings;
 pub mod timeline;

@@ -158,23 +158,20 @@ fn memory(query: cl_device_info, info: Info) -> Result<()> {
 }
 
 fn images(query: cl_device_info, info: Info) -> Result<()> {
-    let images = language_has("images");
+    use ferrocl_abi::image::{MAX_IMAGE_3D_SIZE, MAX_IMAGE_ARRAY_SIZE, MAX_IMAGE_SIZE};
     match query {
-        CL_DEVICE_IMAGE_SUPPORT => info.flag(images),
+        CL_DEVICE_IMAGE_SUPPORT => info.flag(true),
         CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS => info.value::<cl_uint>(when(images, 128)),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_WIDTH
-        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => info.value::<usize>(0),
-        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
-            info.value::<cl_uint>(when(images, 1))
+        | CL_DEVICE_MAX_SAMPLERS => info.value::<cl_uint>(128),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => info.value::<usize>(MAX_IMAGE_SIZE),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
+            info.value::<usize>(MAX_IMAGE_3D_SIZE)
         }
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => info.value::<usize>(ferrocl_runtime::max_image_buffer_size()),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => info.value::<usize>(MAX_IMAGE_ARRAY_SIZE),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => info.value::<cl_uint>(1),
         _ => arithmetic(query, info),
     }
 }

@@ -54,7 +54,7 @@ macro_rules! libraries {
         }),*];
     };
 }
-libraries!(ferrocl_maths);
+libraries!(ferrocl_maths, ferrocl_images);
 
 pub enum Entry {
     Own(Definition),

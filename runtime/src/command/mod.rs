@@ -2,6 +2,7 @@
 
 pub mod buffer;
 pub mod device_side;
+pub mod image;
 pub mod launch;
 mod shared;
 pub mod step;

@@ -2,6 +2,7 @@
 
 pub mod block;
 pub mod flags;
+pub mod image;
 pub mod mapping;
 pub mod pipe;
 pub mod shared;
@@ -37,6 +38,7 @@ pub struct Memory {
 
 enum Kind {
     Buffer,
+    Image(Box<image::Image>),
     Pipe(pipe::Pipe),
 }
 
@@ -154,6 +156,7 @@ impl Memory {
     pub fn object_type(&self) -> u32 {
         match &self.kind {
             Kind::Buffer => CL_MEM_OBJECT_BUFFER,
+            Kind::Image(image) => image.image_type.code(),
             Kind::Pipe(_) => CL_MEM_OBJECT_PIPE,
         }
     }
@@ -218,6 +221,9 @@ impl Memory {
     /// Checks that the object suits a kernel parameter of type `ty`.
     pub(crate) fn check_argument(&self, ty: &SourceType) -> Result<()> {
         match (&self.kind, ty) {
+            (Kind::Image(image), &SourceType::Image(kind, access)) => {
+                image.check_argument(self.flags, kind, access)
+            }
             (Kind::Buffer, SourceType::Pointer(..)) | (Kind::Pipe(_), SourceType::Pipe(_)) => Ok(()),
             _ => Err(error!(CL_INVALID_MEM_OBJECT, "the memory object is not of the argument's kind")),
         }
@@ -226,6 +232,7 @@ impl Memory {
     pub(crate) fn as_argument(&self) -> Argument<'_> {
         let address = self.address;
         match &self.kind {
+            Kind::Image(image) => Argument::Image(&image.descriptor),
             Kind::Buffer => Argument::Pointer { address, extent: Some((address, address + self.size)) },
             Kind::Pipe(_) => Argument::Pointer { address, extent: Some((address, address)) },
         }
