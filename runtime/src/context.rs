@@ -131,7 +131,7 @@ impl Context {
     /// Reports the failure of a command, for which no call is there to return it.
     pub(crate) fn report_failure(&self, reason: &str) {
         use std::io::Write;
-        if settings::LOG.is_on() {
+        if settings::LOG.is_on() || settings::CHECK.is_on() {
             _ = writeln!(std::io::stderr(), "ferrocl: a command failed: {reason}");
         }
         self.notify(reason);

@@ -85,8 +85,14 @@ impl Event {
     }
 
     /// The event of a command that has already run.
-    pub(crate) fn done(queue: &Arc<Queue>, command_type: u32, start: u64, end: u64) -> Arc<Event> {
-        let event = Event::new(Origin::Queue(queue.clone()), command_type, CL_COMPLETE, State::default());
+    pub(crate) fn done(
+        queue: &Arc<Queue>,
+        command_type: u32,
+        status: i32,
+        start: u64,
+        end: u64,
+    ) -> Arc<Event> {
+        let event = Event::new(Origin::Queue(queue.clone()), command_type, status, State::default());
         for (stamp, time) in event.stamps.iter().zip([start, start, start, end, end]) {
             stamp.store(time, Relaxed);
         }

@@ -9,7 +9,7 @@ use opencl_sys::*;
 use crate::scheduler;
 use crate::threading::atomic::{AtomicI32, AtomicU64};
 use crate::threading::{Mutex, lock, pool};
-use crate::{Command, Context, Device, Event, Header, Result, now};
+use crate::{Command, Context, Device, Error, Event, Header, Result, now};
 
 pub const HOST_QUEUE_FLAGS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 pub const DEVICE_QUEUE_PREFERRED_SIZE: u32 = 1 << 20;
@@ -197,11 +197,15 @@ impl Queue {
                 let outcome = scheduler::run_briefly(&command);
                 drop(pending);
                 let end = if is_timed { now() } else { 0 };
-                outcome?;
+                let status = outcome
+                    .inspect_err(|error| self.record_fault(error))
+                    .map_or_else(|error| error.code, |()| CL_COMPLETE);
                 if submit.blocking {
                     self.take_fault()?;
                 }
-                return Ok(submit.wants_event.then(|| Event::done(self, command.command_type(), start, end)));
+                return Ok(submit
+                    .wants_event
+                    .then(|| Event::done(self, command.command_type(), status, start, end)));
             }
         }
 
@@ -265,14 +269,15 @@ impl Queue {
         lock(&self.pending).events.front().cloned()
     }
 
-    pub(crate) fn record_fault(&self, code: i32) {
-        self.fault.store(code, Relaxed);
+    pub(crate) fn record_fault(&self, error: &Error) {
+        self.fault.store(error.code, Relaxed);
+        self.context.report_failure(&error.reason);
     }
 
     fn take_fault(&self) -> Result<()> {
         let is_faulty = self.fault.load(Relaxed) != CL_SUCCESS;
         if is_faulty && let code @ ..CL_SUCCESS = self.fault.swap(CL_SUCCESS, Relaxed) {
-            return Err(crate::Error::new(code, "a command of this queue failed while it ran"));
+            return Err(Error::new(code, "a command of this queue failed while it ran"));
         }
         Ok(())
     }

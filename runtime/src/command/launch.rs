@@ -14,7 +14,7 @@ use super::step::{Action, Held};
 use crate::kernel::argument::Arguments;
 use crate::object::lock;
 use crate::program::loaded::LoadedKernel;
-use crate::{Event, Kernel, Queue, Result, WorkRange};
+use crate::{Error, Event, Kernel, Queue, Result, WorkRange};
 
 /// A kernel whose bound is below this may run inline, if its earlier launches were brief.
 const INLINE_BOUND: Duration = Duration::from_micros(500);
@@ -43,6 +43,9 @@ impl Command {
         let code = kernel.code_for(queue.device())?;
         let (mut values, mut held) = (SmallVec::new(), Held::new());
         arguments.resolve(code.info(), &mut values, &mut held)?;
+        if let Some(primitive) = kernel.built_in() {
+            return Command::built_in(primitive, &values, range, held);
+        }
         Command::launch_code(queue, code, &values, arguments.indirect_access, range, held)
     }
 
@@ -86,12 +89,17 @@ impl KernelRun {
         Some(self.launch.expected_time().map_or(bound, |expected| expected.min(bound)))
     }
 
-    pub fn conclude(&self, elapsed: Duration) {
+    pub fn conclude(&self, elapsed: Duration) -> Result<()> {
         self.launch.finished(elapsed);
         let printed = std::mem::take(&mut *lock(&self.launch.services().printed));
         if !printed.is_empty() {
             print(&printed);
         }
+        self.launch
+            .services()
+            .checks
+            .take_fault()
+            .map_or(Ok(()), |report| Err(Error::new(CL_OUT_OF_RESOURCES, report)))
     }
 
     pub fn start_children(&self) -> Vec<Arc<Event>> {

@@ -1,6 +1,7 @@
 //! Commands: checked work that is ready to be enqueued or recorded. Each is made for one queue.
 
 pub mod buffer;
+mod built_in;
 pub mod device_side;
 pub mod image;
 pub mod launch;

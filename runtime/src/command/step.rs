@@ -8,10 +8,11 @@ use ferrocl_abi::timeline::{self, Span};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
+use super::built_in::PhaseRun;
 use super::launch::KernelRun;
 use super::transfer::Transfer;
 use crate::object::lock;
-use crate::{Callback, Event};
+use crate::{Callback, Event, Result};
 
 /// Work up to this long runs inside the call that enqueues it.
 pub const BRIEF: Duration = Duration::from_micros(12);
@@ -21,6 +22,7 @@ pub type Held = SmallVec<[Arc<dyn Send + Sync>; 6]>;
 
 pub enum Action {
     Kernel(KernelRun),
+    Phase(PhaseRun),
     Transfer(Transfer),
     /// A function that may take any time.
     Call(Mutex<Option<Callback>>),
@@ -41,6 +43,7 @@ impl Step {
     pub fn span(&self) -> Option<Span> {
         match &self.action {
             Action::Kernel(kernel) => timeline::span("kernel", || kernel.name.clone()),
+            Action::Phase(phase) => timeline::span("kernel", || phase.name()),
             Action::Transfer(_) => timeline::span("transfer", || transfer_name(self.command_type).into()),
             Action::Call(_) => timeline::span("host", || "host function".into()),
         }
@@ -49,19 +52,25 @@ impl Step {
     pub fn units(&self) -> u64 {
         match &self.action {
             Action::Kernel(kernel) => kernel.launch.units(),
+            Action::Phase(phase) => phase.phase().units,
             Action::Transfer(transfer) => transfer.units(),
             _ => 1,
         }
     }
 
     pub fn arena_bytes(&self) -> usize {
-        if let Action::Kernel(kernel) = &self.action { kernel.launch.arena_bytes() } else { 0 }
+        match &self.action {
+            Action::Kernel(kernel) => kernel.launch.arena_bytes(),
+            Action::Phase(phase) => phase.arena_bytes(),
+            _ => 0,
+        }
     }
 
     /// What one thread should need for all of it.
     pub fn expected_time(&self) -> Option<Duration> {
         match &self.action {
             Action::Kernel(kernel) => kernel.launch.expected_time(),
+            Action::Phase(phase) => Some(phase.phase().time),
             Action::Transfer(transfer) => Some(transfer.expected_time()),
             _ => None,
         }
@@ -71,8 +80,7 @@ impl Step {
     pub fn inline_time(&self) -> Option<Duration> {
         match &self.action {
             Action::Kernel(kernel) => kernel.inline_time(),
-            Action::Transfer(transfer) => Some(transfer.expected_time()),
-            _ => None,
+            _ => self.expected_time(),
         }
     }
 
@@ -86,6 +94,8 @@ impl Step {
         match &self.action {
             // SAFETY: `_held` keeps the arguments' memory alive, and the caller vouches for the arena.
             Action::Kernel(kernel) => unsafe { kernel.launch.run(units, arena) },
+            // SAFETY: a command runs its steps in order, and the caller vouches for the rest.
+            Action::Phase(phase) => unsafe { phase.run(units, arena) },
             // SAFETY: the command checked the ranges, and `_held` or the application keeps them alive.
             Action::Transfer(transfer) => unsafe { transfer.run(units) },
             Action::Call(function) => {
@@ -96,10 +106,8 @@ impl Step {
     }
 
     /// Follows the last unit.
-    pub fn conclude(&self, elapsed: Duration) {
-        if let Action::Kernel(kernel) = &self.action {
-            kernel.conclude(elapsed);
-        }
+    pub fn conclude(&self, elapsed: Duration) -> Result<()> {
+        if let Action::Kernel(kernel) = &self.action { kernel.conclude(elapsed) } else { Ok(()) }
     }
 
     pub fn take_followers(&self) -> Vec<Arc<Event>> {

@@ -99,7 +99,7 @@ impl CommandBuffer {
             properties,
             setup: Mutex::new(setup),
         });
-        state.has_single_use_steps |= kernel.is_built_in();
+        state.has_single_use_steps |= kernel.built_in().is_some();
         Ok((state.push(Entry { steps, launch: Some(launch.clone()) }), launch))
     }
 

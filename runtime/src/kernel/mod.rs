@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use ferrocl_abi::limits::MAX_WORK_GROUP_SIZE;
 use ferrocl_ir::KernelInfo;
+use ferrocl_primitives::Primitive;
 
 use self::argument::Arguments;
 use crate::object::lock;
 use crate::program::Attachment;
 use crate::program::loaded::LoadedKernel;
-use crate::{ArgumentKind, ArgumentValue, Context, Device, Header, Program, Result, WorkRange};
+use crate::{ArgumentKind, ArgumentValue, Context, Device, Header, Origin, Program, Result, WorkRange};
 
 #[repr(C)]
 pub struct Kernel {
@@ -20,6 +21,7 @@ pub struct Kernel {
     attachment: Attachment,
     /// For each device that the program is built for, and at least one. All have the same parameters.
     codes: Vec<(Arc<Device>, LoadedKernel)>,
+    built_in: Option<Primitive>,
     arguments: Mutex<Arguments>,
 }
 
@@ -54,7 +56,8 @@ impl Kernel {
             "the kernel {name} is not declared alike for all devices"
         );
         let arguments = Mutex::new(Arguments::new(first.info().args.len()));
-        Ok(Arc::new(Kernel { header: Header::default(), attachment, codes, arguments }))
+        let built_in = matches!(program.origin(), Origin::BuiltIn).then(|| Primitive::find(name)).flatten();
+        Ok(Arc::new(Kernel { header: Header::default(), attachment, codes, built_in, arguments }))
     }
 
     /// One for each kernel that is declared alike for all the devices that the program is built for.
@@ -68,6 +71,7 @@ impl Kernel {
             header: Header::default(),
             attachment: self.attachment.clone(),
             codes: self.codes.clone(),
+            built_in: self.built_in,
             arguments: Mutex::new(self.arguments().clone()),
         })
     }
@@ -85,8 +89,8 @@ impl Kernel {
         self.codes[0].1.info()
     }
 
-    pub fn is_built_in(&self) -> bool {
-        false
+    pub fn built_in(&self) -> Option<Primitive> {
+        self.built_in
     }
 
     pub fn argument_info(&self, index: u32) -> Result<&ferrocl_ir::ArgInfo> {

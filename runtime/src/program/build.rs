@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use ferrocl_primitives::Primitive;
 use ferrocl_program::{BinaryType, Built, Input};
 use opencl_sys::*;
 
@@ -29,13 +30,36 @@ const LINK: Codes =
 type Outcome = std::result::Result<Built, ferrocl_program::Error>;
 
 impl Program {
+    /// `names` are separated by semicolons.
+    pub fn from_built_in_kernels(
+        context: &Arc<Context>,
+        devices: &[&Arc<Device>],
+        names: &str,
+    ) -> Result<Arc<Program>> {
+        devices.iter().try_for_each(|device| context.check_device(device))?;
+        let mut primitives = Vec::new();
+        for name in names.split_terminator(';').map(str::trim) {
+            let primitive = Primitive::find(name)
+                .ok_or_else(|| error!(CL_INVALID_VALUE, "{name:?} is no built-in kernel"))?;
+            if !primitives.contains(&primitive) {
+                primitives.push(primitive);
+            }
+        }
+        require!(!primitives.is_empty(), CL_INVALID_VALUE, "no built-in kernel is named");
+        // The declarations give the kernels their parameters. Their code is never asked for.
+        let source: String = primitives.into_iter().map(Primitive::declaration).collect();
+        let program =
+            Program::new(context, devices.iter().map(|&device| device.clone()).collect(), Origin::BuiltIn);
+        let input = Input::Source { text: source.as_bytes(), headers: &[] };
+        program.run(&program.begin(&[])?, "", BUILD, || ferrocl_program::build(input, ""))?;
+        lock(&program.state).builds.iter_mut().for_each(|build| build.binary = None);
+        Ok(program)
+    }
+
     /// An empty list of devices stands for all of the program's.
     pub fn build(&self, devices: &[&Arc<Device>], options: &str) -> Result<()> {
-        require!(
-            !matches!(self.origin, Origin::Link),
-            CL_INVALID_OPERATION,
-            "a linked program cannot be built"
-        );
+        let is_final = matches!(self.origin, Origin::Link | Origin::BuiltIn);
+        require!(!is_final, CL_INVALID_OPERATION, "a linked or built-in program cannot be built");
         let targets = self.begin(devices)?;
         if !matches!(self.origin, Origin::Binary) {
             return self.run(&targets, options, BUILD, || {

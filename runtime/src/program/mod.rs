@@ -28,6 +28,7 @@ pub enum Origin {
     Il(Il),
     Binary,
     Link,
+    BuiltIn,
 }
 
 struct State {

@@ -94,8 +94,7 @@ fn run_alone(step: &Step) -> Result<()> {
     guarded(|| {
         // SAFETY: the arena is this thread's, and has the size that the step asked for.
         with_arena(step.arena_bytes(), |arena| unsafe { step.run(0..step.units(), arena) })?;
-        step.conclude(start.map_or(Duration::ZERO, |start| start.elapsed()));
-        Ok(())
+        step.conclude(start.map_or(Duration::ZERO, |start| start.elapsed()))
     })
 }
 
@@ -157,10 +156,7 @@ impl Execution {
 }
 
 fn fail(event: &Arc<Event>, error: &Error) -> Events {
-    if let Some(queue) = event.queue() {
-        queue.record_fault(error.code);
-    }
-    event.context().report_failure(&error.reason);
+    event.queue().inspect(|queue| queue.record_fault(error));
     event.finish(error.code)
 }
 
@@ -225,10 +221,8 @@ impl Job {
 
     fn conclude(self) -> (Execution, Result<()>) {
         let step = self.execution.command.current_step();
-        let concluded = guarded(|| {
-            step.inspect(|step| step.conclude(Duration::from_nanos(self.busy.load(Relaxed))));
-            Ok(())
-        });
+        let busy = Duration::from_nanos(self.busy.load(Relaxed));
+        let concluded = guarded(|| step.map_or(Ok(()), |step| step.conclude(busy)));
         (self.execution, self.failure.into_inner().map_or(concluded, Err))
     }
 }
