@@ -11,6 +11,11 @@ pub const PROFILE: &str = "FULL_PROFILE";
 pub const VERSION: cl_version = make_version(3, 0, 0);
 pub const SPIRV_VERSIONS: &[cl_version] = &[];
 
+pub const BUILT_IN_KERNEL_VERSION: cl_version = {
+    let [major, minor, patch] = ferrocl_primitives::VERSION;
+    make_version(major, minor, patch)
+};
+
 const FIRST: cl_version = make_version(1, 0, 0);
 
 /// An extension or a feature whose name holds one of these is not reported.
@@ -71,6 +76,10 @@ pub fn language_features() -> impl Iterator<Item = (&'static str, cl_version)> {
 pub fn language_versions() -> impl Iterator<Item = cl_version> {
     let versions = ferrocl_clc::VERSIONS.iter().map(|number| make_version(number / 100, number / 10 % 10, 0));
     versions.filter(|&version| version <= VERSION)
+}
+
+pub fn built_in_kernels() -> Vec<String> {
+    ferrocl_primitives::Primitive::all().map(|primitive| primitive.name()).collect()
 }
 
 pub fn dotted(version: cl_version) -> String {

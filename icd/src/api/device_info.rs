@@ -152,7 +152,7 @@ fn memory(query: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_PIPE_SUPPORT => info.flag(pipes),
         CL_DEVICE_MAX_PIPE_ARGS => info.value::<cl_uint>(when(pipes, 16)),
         CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => info.value::<cl_uint>(when(pipes, 16)),
-        CL_DEVICE_PIPE_MAX_PACKET_SIZE => info.value::<cl_uint>(when(pipes, 1024)),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => info.value::<cl_uint>(when(pipes, MAX_PIPE_PACKET_SIZE)),
         _ => images(query, info),
     }
 }
@@ -260,8 +260,10 @@ fn compiler(query: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_ILS_WITH_VERSION => info.versioned_names(spirv().map(|version| ("SPIR-V", version))),
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS | CL_DEVICE_SPIRV_EXTENSIONS => info.array(&pointers(&[])),
         CL_DEVICE_SPIRV_CAPABILITIES => info.array::<cl_uint>(&[]),
-        CL_DEVICE_BUILT_IN_KERNELS => info.text(""),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => info.versioned_names([]),
+        CL_DEVICE_BUILT_IN_KERNELS => info.text(features::built_in_kernels().join(";")),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => info.versioned_names(
+            features::built_in_kernels().iter().map(|name| (&**name, features::BUILT_IN_KERNEL_VERSION)),
+        ),
         _ => info.unknown(query),
     }
 }

@@ -8,7 +8,7 @@ use ferrocl_runtime::{Context, Device, Memory, Queue, Result};
 use opencl_sys::*;
 
 use crate::boundary::handle::{Handle, Platform};
-pub use crate::boundary::input::Unread;
+use crate::boundary::input::Unread;
 use crate::boundary::report::refuse;
 
 const NOT_SHARED: &str = "the context was not created from a graphics API";

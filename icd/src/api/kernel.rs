@@ -99,6 +99,10 @@ pub fn work_group_info(
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => info.value::<usize>(limits.sub_group_size),
         CL_KERNEL_LOCAL_MEM_SIZE => info.value::<cl_ulong>(limits.local_bytes),
         CL_KERNEL_PRIVATE_MEM_SIZE => info.value::<cl_ulong>(limits.private_bytes),
+        CL_KERNEL_GLOBAL_WORK_SIZE => match kernel.built_in() {
+            Some(primitive) => info.array::<usize>(&[primitive.max_count(), 1, 1]),
+            None => refuse!(CL_INVALID_VALUE, "only a built-in kernel has a largest global size"),
+        },
         // Private memory is all of one kind, and counted above.
         CL_KERNEL_SPILL_MEM_SIZE_INTEL => info.value::<cl_ulong>(0),
         _ => info.unknown(query),

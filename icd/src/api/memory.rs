@@ -3,14 +3,14 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use ferrocl_runtime::{Command, Context, Memory, Queue, Result};
+use ferrocl_runtime::{Command, Context, Memory, Pipe, Queue, Result};
 use opencl_sys::*;
 
 use super::submit::{Order, Target};
 use crate::boundary::handle::{Handle, Handles};
 use crate::boundary::info::Info;
 use crate::boundary::input::{ObjectCallback, Properties};
-use crate::boundary::report::{refuse, require};
+use crate::boundary::report::require;
 
 pub fn info(memory: Handle<Memory>, query: cl_mem_info, info: Info) -> Result<()> {
     match query {
@@ -58,15 +58,22 @@ pub fn migrate(
 }
 
 pub fn create_pipe(
-    _: Handle<Context>,
-    _: cl_mem_flags,
-    _: cl_uint,
-    _: cl_uint,
-    _: Properties,
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    packet_size: cl_uint,
+    packets: cl_uint,
+    properties: Properties,
 ) -> Result<Arc<Memory>> {
-    refuse!(CL_INVALID_OPERATION, "the device has no pipes")
+    require!(properties.0.is_empty(), CL_INVALID_VALUE, "a pipe takes no properties");
+    Memory::new_pipe(&context, flags, Pipe { packet_size, packets }, properties.0)
 }
 
-pub fn pipe_info(_: Handle<Memory>, _: cl_pipe_info, _: Info) -> Result<()> {
-    refuse!(CL_INVALID_MEM_OBJECT, "the memory object is not a pipe")
+pub fn pipe_info(memory: Handle<Memory>, query: cl_pipe_info, info: Info) -> Result<()> {
+    let pipe = memory.pipe()?;
+    match query {
+        CL_PIPE_PACKET_SIZE => info.value::<cl_uint>(pipe.packet_size),
+        CL_PIPE_MAX_PACKETS => info.value::<cl_uint>(pipe.packets),
+        CL_PIPE_PROPERTIES => info.array::<u64>(memory.properties()),
+        _ => info.unknown(query),
+    }
 }

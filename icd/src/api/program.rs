@@ -85,12 +85,11 @@ pub fn from_binaries(context: Handle<Context>, given: Binaries) -> Result<Arc<Pr
 }
 
 pub fn from_built_in_kernels(
-    _: Handle<Context>,
+    context: Handle<Context>,
     devices: Handles<Device>,
     names: &CStr,
 ) -> Result<Arc<Program>> {
-    devices.at_least_one()?;
-    refuse!(CL_INVALID_VALUE, "the device has no built-in kernels {names:?}")
+    Program::from_built_in_kernels(&context, &devices.at_least_one()?, &names.to_string_lossy())
 }
 
 fn text(options: Option<&CStr>) -> Cow<'_, str> {

@@ -1,0 +1,1 @@
+"""Ferrocl, an OpenCL driver for CPUs. pyopencl finds it without this module being imported."""

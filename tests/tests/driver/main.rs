@@ -1,0 +1,4 @@
+//! Tests that reach the driver through the loader.
+
+mod api;
+mod command;
