@@ -12,8 +12,10 @@ mod vocabulary;
 
 use std::path::Path;
 
+use cranelift_entity::EntitySet;
 use ferrocl_abi::isa::Isa;
-use ferrocl_ir::{FuncId, Linkage, Module, Query};
+use ferrocl_ir::cfg::Cfg;
+use ferrocl_ir::{FuncId, Function, Linkage, Module, Query};
 
 use export::{Exporter, Stage};
 pub use load::LoadedObject;
@@ -90,7 +92,23 @@ pub fn simplify(
             unit.functions().filter(|&function| unroll::hint_array_loops(unit, function)).count();
         session.optimise(&passes::scalar_finish(with_loops > 0))?;
         session.dump_module("simplified");
-        import::import(unit, root, module, &exported.opaque, options.locations)
+        let import = || import::import(unit, root, module, &exported.opaque, options.locations);
+        let result = import()?;
+        if with_loops == 0 || result.functions.values().all(is_reducible) {
+            return Ok(result);
+        }
+        session.optimise(&passes::make_reducible())?;
+        import()
+    })
+}
+
+/// Whether control enters each loop through one block alone.
+fn is_reducible(function: &Function) -> bool {
+    let (cfg, mut passed) = (Cfg::new(function), EntitySet::new());
+    cfg.order.iter().all(|&block| {
+        passed.insert(block);
+        let successors = function[block].terminator.successors();
+        successors.into_iter().all(|next| !passed.contains(next) || cfg.dominates(next, block))
     })
 }
 

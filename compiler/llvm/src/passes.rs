@@ -17,6 +17,7 @@ pub const TUNING: &[&CStr] = &[
     c"-pragma-unroll-threshold=6000",
 ];
 
+const SHAPE_LOOPS: &str = "loop-simplify,unify-loop-exits,loop-simplify,lcssa";
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 
 /// Inlines, and puts the code into SSA form.
@@ -36,8 +37,14 @@ pub fn scalar_finish(has_loops: bool) -> String {
     format!(
         "function(simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg,loop(loop-deletion,loop-unroll-full),\
          sroa,gvn<no-pre>,{COMBINE},loop-mssa(licm),dse,adce,simplifycfg,\
-         lower-switch,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa)"
+         lower-switch,{SHAPE_LOOPS})"
     )
+}
+
+/// Gives each loop one entry. `fix-irreducible` drops operands of phis when a branch has one edge that it
+/// redirects and one that it leaves, so it must see no phi.
+pub fn make_reducible() -> String {
+    format!("function(reg2mem,fix-irreducible,mem2reg,{SHAPE_LOOPS})")
 }
 
 pub fn vector(effort: Effort) -> String {

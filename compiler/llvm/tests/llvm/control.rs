@@ -90,18 +90,27 @@ fn assert_canonical(f: &Function) {
     }
 }
 
+fn check(graph: &[Vec<usize>]) {
+    let module = simplified(&build(graph));
+    assert_canonical(&module.functions[entry()]);
+    let code = Code::new(&module, &options(Isa::host()));
+    for seed in (0..8u32).map(|i| i.wrapping_mul(0x3779_B97F)) {
+        let mut result = 0u32;
+        code.run(&mut result, &seed, &());
+        assert_eq!(result, evaluate(graph, seed));
+    }
+}
+
+#[test]
+fn a_branch_to_two_entries_of_one_loop_keeps_its_values() {
+    check(&[&[6, 6, 7][..], &[2], &[2, 4], &[9, 4, 6], &[2, 3], &[2, 3, 5], &[3, 5]].map(<[_]>::to_vec));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_graph_is_made_canonical(graph in prop::collection::vec(prop::collection::vec(0..10usize, 1..4), 1..10)) {
-        let module = simplified(&build(&graph));
-        assert_canonical(&module.functions[entry()]);
-        let code = Code::new(&module, &options(Isa::host()));
-        for seed in (0..8u32).map(|i| i.wrapping_mul(0x3779_B97F)) {
-            let mut result = 0u32;
-            code.run(&mut result, &seed, &());
-            prop_assert_eq!(result, evaluate(&graph, seed));
-        }
+        check(&graph);
     }
 }
