@@ -1,4 +1,5 @@
 //! Tests that reach the driver through the loader.
 
 mod api;
+mod builtins;
 mod command;
