@@ -5,7 +5,7 @@ use crate::machine::Parts;
 use crate::value::Val;
 
 pub fn logb(x: Val) -> Val {
-    x.abs().parts().exponent
+    x.abs().parts(1.0).exponent
 }
 
 pub fn ilogb(x: Val) -> Val {
@@ -14,7 +14,7 @@ pub fn ilogb(x: Val) -> Val {
 }
 
 pub fn frexp_mantissa(x: Val) -> Val {
-    let Parts { mantissa, exponent } = x.abs().parts();
+    let Parts { mantissa, exponent } = x.abs().parts(1.0);
     (mantissa * 0.5).copysign(x).only_if(exponent.is_finite(), x)
 }
 
@@ -28,9 +28,11 @@ pub fn ldexp<'e>(x: Val<'e>, n: Val<'e>) -> Val<'e> {
     if x.has_avx512() {
         return x.scaled(shift);
     }
-    let Parts { mantissa, exponent } = x.abs().parts();
-    let size = mantissa.scaled((exponent + shift).within(1.5 * (x.exponent_bias() + 1.0)));
-    size.copysign(x).only_if(exponent.is_finite(), x)
+    (x * shift.power_of_two()).unless_rarely(shift.abs().ge(x.exponent_bias()), || {
+        let Parts { mantissa, exponent } = x.abs().parts(1.0);
+        let size = mantissa.scaled((exponent + shift).within(1.5 * (x.exponent_bias() + 1.0)));
+        size.copysign(x).only_if(exponent.is_finite(), x)
+    })
 }
 
 /// `|x| = quotient * |y| + rest` exactly, but for multiples of 128 in the quotient.

@@ -1,56 +1,56 @@
 //! Logarithms, and the inverse hyperbolic functions made of them.
 
-use std::f64::consts::{LN_2, LOG2_E, LOG10_2, LOG10_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2, LOG10_E};
 
 use crate::coefficients::*;
+use crate::exp::inverse_power;
 use crate::machine::Parts;
 use crate::value::{Accuracy, Val};
 
-/// The entry of the logarithms' tables whose inverse brings `mantissa` near 1.
-pub fn table_index(mantissa: Val) -> Val {
-    mantissa.mad(15.0, mantissa.rounder() - 15.0)
+/// `log(1 + f)` for `1 + f` within a factor of `sqrt(2)` of 1.
+fn small_log1p(f: Val) -> Val {
+    // It is 2 atanh(s). Since 2s = f - sf, the quotient's rounding touches only a correction to f.
+    let s = f / (f + 2.0);
+    let square = s * s;
+    let series = if f.accuracy() == Accuracy::Full { f.numbers(LOG) } else { LOG_RELAXED };
+    s.mad(square.mad(square.scaled_polynomial(&series[1..], 2.0), -f), f)
 }
 
 /// A logarithm in the base in which 2 and e have these logarithms.
-fn logarithm(x: Val, of_two: f64, of_e: f64, inverses: Numbers, values: Numbers) -> Val {
-    let Parts { mantissa, exponent } = x.parts();
-    let index = table_index(mantissa);
-    let inverse = index.look_up(x.numbers(inverses));
-    let (rest, series) = match x.accuracy() {
-        Accuracy::Full => (mantissa.fused(inverse, -1.0), x.numbers(LOG)),
-        Accuracy::Relaxed => (mantissa.fused(inverse, -1.0), LOG_RELAXED),
-        Accuracy::Half | Accuracy::Native => (mantissa.mad(inverse, -1.0), LOG_ROUGH),
-    };
-    let series: Vec<f64> = series.iter().map(|term| term * of_e).collect();
-    rest.mad(rest.polynomial(&series), exponent.mad(of_two, index.look_up(x.numbers(values))))
+fn logarithm(x: Val, of_two: f64, of_e: f64) -> Val {
+    let Parts { mantissa, exponent } = x.parts(FRAC_1_SQRT_2);
+    let f = mantissa - 1.0;
+    match x.accuracy() {
+        Accuracy::Half | Accuracy::Native => f.mad(f.scaled_polynomial(LOG_ROUGH, of_e), exponent * of_two),
+        _ if of_two == 1.0 => small_log1p(f).mad(of_e, exponent),
+        _ => exponent.mad(of_two, small_log1p(f) * of_e),
+    }
 }
 
 pub fn log(x: Val) -> Val {
-    logarithm(x, LN_2, 1.0, LN_INVERSES, LN_VALUES)
+    logarithm(x, LN_2, 1.0)
 }
 
 pub fn log2(x: Val) -> Val {
-    logarithm(x, 1.0, LOG2_E, LOG2_INVERSES, LOG2_VALUES)
+    logarithm(x, 1.0, LOG2_E)
 }
 
 pub fn log10(x: Val) -> Val {
-    logarithm(x, LOG10_2, LOG10_E, LOG10_INVERSES, LOG10_VALUES)
+    logarithm(x, LOG10_2, LOG10_E)
 }
 
-/// `log(1 + x)` for `x >= -1`, plus `log(2)` in the lanes of `doubled`.
+/// `log(1 + x)`, plus `log(2)` in the lanes of `doubled`.
 fn log_above_one<'e>(x: Val<'e>, doubled: Option<Val<'e>>) -> Val<'e> {
-    let Parts { mantissa, exponent } = (x + 1.0).parts();
-    let index = table_index(mantissa);
-    // The rounded sum only picks the entry: the reduction starts again from x.
-    let inverse = index.look_up(x.numbers(LN_INVERSES)).scaled(-exponent);
-    let rest = x.fused(inverse, inverse - 1.0).capped(1.0);
+    let sum = x + 1.0;
+    let Parts { mantissa, exponent } = sum.parts(FRAC_1_SQRT_2);
+    // What the sum lost, on the mantissa's scale. The cap drops the NaN that an infinite exponent makes of it.
+    let lost = ((x - (sum - 1.0)) * inverse_power(exponent)).capped(1.0);
     let exponent = doubled.map_or(exponent, |mask| exponent.unless(mask, exponent + 1.0));
-    let small = (rest * rest).mad(rest.polynomial(&x.numbers(LOG)[1..]), rest);
-    exponent.mad(LN_2, index.look_up(x.numbers(LN_VALUES))) + small
+    exponent.mad(LN_2, small_log1p((mantissa - 1.0) + lost))
 }
 
 pub fn log1p(x: Val) -> Val {
-    log_above_one(x, None).copysign(x).unless(x.lt(-1.0), f64::NAN)
+    log_above_one(x, None).copysign(x)
 }
 
 /// Whether 1 is lost beside `x`.
@@ -74,5 +74,5 @@ pub fn acosh(x: Val) -> Val {
 pub fn atanh(x: Val) -> Val {
     let size = x.abs();
     let twice = log_above_one((size + size) / (1.0 - size), None);
-    (twice * 0.5).copysign(x).unless(size.gt(1.0), f64::NAN)
+    (twice * 0.5).copysign(x)
 }

@@ -1,9 +1,9 @@
 //! The steps that each instruction set does in its own way.
 
 use ferrocl_abi::isa::Isa;
-use ferrocl_ir::{Access, Builder, Global, Linkage, Op, Storage, Type, Value};
+use ferrocl_ir::{Access, BinaryOp, Builder, Global, Linkage, Op, Storage, Type, Value};
 
-use crate::value::{Accuracy, Operand, Val};
+use crate::value::{Operand, Val};
 
 /// Applies `instruction` to pieces of `width` lanes, padding the last, and joins the results.
 fn in_pieces(
@@ -34,16 +34,7 @@ fn intrinsic(b: &mut Builder, name: &str, ty: Type, args: &[Value]) -> Value {
     b.emit(Op::Intrinsic(format!("llvm.x86.{name}").into()), ty, args)
 }
 
-fn lane_bits(element: Type, value: f64) -> u64 {
-    if element.bits() == 32 { (value as f32).to_bits().into() } else { value.to_bits() }
-}
-
-fn float_vector(b: &mut Builder, element: Type, values: &[f64]) -> Value {
-    let lanes = values.iter().map(|&value| lane_bits(element, value)).collect();
-    b.emit(Op::ConstVector(lanes), element.with_lanes(values.len() as u16), &[])
-}
-
-/// `x = mantissa * 2^exponent`, with the mantissa in [1, 2).
+/// `x = mantissa * 2^exponent`.
 ///
 /// Zero and infinity have the mantissa 1 and an infinite exponent. The exponent of a NaN is a NaN, and so is
 /// one of the parts of a negative number.
@@ -125,12 +116,23 @@ impl<'e> Val<'e> {
         self.by_precision(127.0, 1023.0)
     }
 
+    pub fn least_normal(self) -> f64 {
+        self.by_precision(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)
+    }
+
+    /// Adding this rounds a small number to a whole one, and leaves it as `as_power` needs it.
+    pub fn exponent_rounder(self) -> f64 {
+        self.rounder() + self.exponent_bias()
+    }
+
+    /// `2^n` for `self = n + exponent_rounder`, if that is a normal number.
+    pub fn as_power(self) -> Val<'e> {
+        (self.to_bits() << self.fraction_bits()).reinterpreted()
+    }
+
     /// `2^self` for a whole number that gives a normal result.
     pub fn power_of_two(self) -> Val<'e> {
-        if self.has_avx512() {
-            return self.constant(1.0).scaled(self);
-        }
-        ((self + (self.rounder() + self.exponent_bias())).to_bits() << self.fraction_bits()).reinterpreted()
+        (self + self.exponent_rounder()).as_power()
     }
 
     /// `self * 2^exponent`, rounded once if `self` is near 1.
@@ -140,67 +142,48 @@ impl<'e> Val<'e> {
         if self.has_avx512() {
             return self.avx512("mask.scalef", Some(exponent), None);
         }
-        let offset = self.rounder() + self.exponent_bias();
-        let first = exponent.mad(0.5, offset);
-        let second = exponent - (first - offset);
-        self * (first.to_bits() << self.fraction_bits()).reinterpreted() * second.power_of_two()
+        let first = exponent.mad(0.5, self.exponent_rounder());
+        self * first.as_power() * (exponent - (first - self.exponent_rounder())).power_of_two()
     }
 
-    pub fn parts(self) -> Parts<'e> {
+    /// The parts whose mantissa is at least `low`, which is above 1/2 and at most 1, and below twice that.
+    pub fn parts(self, low: f64) -> Parts<'e> {
         const NAN_IF_NEGATIVE: i64 = 0b1100;
         if self.has_avx512() {
-            return Parts {
-                mantissa: self.avx512("mask.getmant", None, Some(NAN_IF_NEGATIVE)),
-                exponent: self.avx512("mask.getexp", None, None),
-            };
-        }
-        let (fraction_bits, bias) = (self.fraction_bits(), self.exponent_bias());
-        let unit = 2f64.powi(fraction_bits);
-        let (mut normal, mut offset) = (self, self.constant(unit + bias));
-        if self.accuracy() < Accuracy::Half {
-            let is_denormal = self.lt(self.by_precision(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE));
-            normal = self.unless(is_denormal, self * unit);
-            offset = offset.unless(is_denormal, unit + bias + f64::from(fraction_bits));
-        }
-        let with_exponent_of =
-            |bits: Val<'e>, value: f64| (bits | self.constant(value).to_bits()).reinterpreted();
-        let exponent = with_exponent_of(normal.to_bits() >> fraction_bits, unit) - offset;
-        let exponent = exponent.only_if(self.lt(f64::INFINITY), self).unless(self.le(0.0), f64::NEG_INFINITY);
-        Parts {
-            mantissa: with_exponent_of(normal.masked((1 << fraction_bits) - 1).to_bits(), 1.0),
-            exponent: exponent.unless(self.lt(0.0), f64::NAN),
-        }
-    }
-
-    /// The entries of a table of 16 that the lowest four bits of each lane pick.
-    pub fn look_up(self, table: &[f64]) -> Val<'e> {
-        let (index, element) = (self.to_bits(), Type::float(self.ty().bits()));
-        let permute = |name: &str, width: u16, table: &[f64]| {
-            index.build(|b| {
-                in_pieces(b, &[index.id], width, |b, index| {
-                    let mut operands: Vec<Value> =
-                        table.chunks(width.into()).map(|part| float_vector(b, element, part)).collect();
-                    operands.insert(1, index[0]);
-                    intrinsic(b, name, element.with_lanes(width), &operands)
-                })
-            })
-        };
-        match (self.emitter.isa, self.is_double()) {
-            _ if !self.ty().is_vector() => index.load_entries(element, table),
-            (Isa::Avx512, false) => permute("avx512.permvar.sf.512", 16, table),
-            (Isa::Avx512, true) => permute("avx512.vpermi2var.pd.512", 8, table),
-            (Isa::Avx2, false) => {
-                let [low, high] = [&table[..8], &table[8..]].map(|half| permute("avx2.permps", 8, half));
-                low.unless((index << 28).lt(0), high)
+            let mantissa = self.avx512("mask.getmant", None, Some(NAN_IF_NEGATIVE));
+            let exponent = self.avx512("mask.getexp", None, None);
+            if low == 1.0 {
+                return Parts { mantissa, exponent };
             }
-            _ => index.load_entries(element, table),
+            let is_high = mantissa.ge(2.0 * low);
+            let mantissa = mantissa.unless(is_high, mantissa * 0.5);
+            return Parts { mantissa, exponent: exponent.unless(is_high, exponent + 1.0) };
         }
+        let [least, infinity] = [self.least_normal(), f64::INFINITY].map(|end| self.constant(end).to_bits());
+        let is_unusual = (self.to_bits() - least).unsigned_ge(infinity - least);
+        let [mantissa, exponent] = Val::all_unless_rarely(self.normal_parts(low), is_unusual, || {
+            let [mantissa, exponent] = (self * 2f64.powi(self.fraction_bits())).normal_parts(low);
+            let is_denormal = self.gt(0.0) & self.lt(1.0);
+            let other = self.unless(self.eq(0.0), f64::NEG_INFINITY).unless(self.lt(0.0), f64::NAN);
+            [mantissa, (exponent - f64::from(self.fraction_bits())).only_if(is_denormal, other)]
+        });
+        Parts { mantissa, exponent }
     }
 
-    fn load_entries(self, element: Type, table: &[f64]) -> Val<'e> {
-        let size = element.bytes();
-        let bytes = |&value: &f64| lane_bits(element, value).to_le_bytes().into_iter().take(size as usize);
-        let initial: Vec<u8> = table.iter().flat_map(bytes).collect();
+    fn normal_parts(self, low: f64) -> [Val<'e>; 2] {
+        let (fraction_bits, unit) = (self.fraction_bits(), 2f64.powi(self.fraction_bits()));
+        let [low, one, unit_bits] = [low, 1.0, unit].map(|value| self.constant(value).to_bits());
+        // This carries into the exponent field exactly when the mantissa has to be halved.
+        let bits = self.to_bits() + (one - low);
+        let mantissa = bits.reinterpreted().masked((1 << fraction_bits) - 1).to_bits() + low;
+        let exponent = ((bits >> fraction_bits) | unit_bits).reinterpreted() - (unit + self.exponent_bias());
+        [mantissa.reinterpreted(), exponent]
+    }
+
+    /// The entries of a table of doubles that these 64-bit integers pick.
+    pub fn look_up(self, table: impl Iterator<Item = f64>) -> Val<'e> {
+        const SIZE: u8 = 8;
+        let initial: Vec<u8> = table.flat_map(f64::to_le_bytes).collect();
         let mut globals = self.emitter.globals.borrow_mut();
         let known = globals.iter().find(|(_, old)| old.name.starts_with("maths.") && old.initial == initial);
         let global = known.map(|(id, _)| id).unwrap_or_else(|| {
@@ -210,23 +193,22 @@ impl<'e> Val<'e> {
                 linkage: Linkage::Internal,
                 storage: Storage::Constant,
                 size: initial.len() as u64,
-                align: 64,
+                align: SIZE.into(),
                 initial,
                 relocations: Vec::new(),
             })
         });
-        let index = (self & 15).id;
         self.build(|b| {
-            let (base, ty) = (b.emit(Op::Global(global), Type::PTR, &[]), b.ty(index).with_element(element));
+            let (base, ty) =
+                (b.emit(Op::Global(global), Type::PTR, &[]), b.ty(self.id).with_element(Type::F64));
             if ty.is_vector() {
                 let all = b.int(ty.as_mask(), -1);
-                let gather = Op::Gather { access: Access::aligned(size), scale: size as u8 };
-                return b.emit(gather, ty, &[base, index, all]);
+                let gather = Op::Gather { access: Access::aligned(SIZE.into()), scale: SIZE };
+                return b.emit(gather, ty, &[base, self.id, all]);
             }
-            let (index, size_value) = (b.resize(index, Type::I64, false), b.int(Type::I64, size.into()));
-            let offset = b.mul(index, size_value);
+            let offset = b.binary_imm(BinaryOp::Mul, self.id, SIZE.into());
             let entry = b.ptr_add(base, offset);
-            b.load(ty, entry, size)
+            b.load(ty, entry, SIZE.into())
         })
     }
 }

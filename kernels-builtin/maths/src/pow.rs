@@ -1,14 +1,14 @@
 //! Powers: `2^(y log2(x))`, with the logarithm carried in two parts.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use crate::coefficients::*;
-use crate::exp::{Power, Steps, exp2, exponent_limit};
-use crate::log::{log2, table_index};
+use crate::exp::{Doublings, exp2, small_exp};
+use crate::log::log2;
 use crate::machine::Parts;
 use crate::value::{Accuracy, Val};
 
-/// A binary logarithm as `head + tail`. The tail may be a fortieth of the head.
+/// A binary logarithm as `head + tail`. The tail may be a hundredth of the head.
 #[derive(Clone, Copy)]
 pub struct Logarithm<'e> {
     pub head: Val<'e>,
@@ -17,32 +17,32 @@ pub struct Logarithm<'e> {
 
 impl<'e> Logarithm<'e> {
     pub fn of(x: Val<'e>) -> Logarithm<'e> {
-        let Parts { mantissa, exponent } = x.parts();
-        let index = table_index(mantissa);
-        let rest = mantissa.fused(index.look_up(POW_INVERSES), -1.0);
-        let (series, square) = (x.numbers(POW_LOG), rest * rest);
-        // log1p(rest) = large + small. A double's wider exponent range needs one more exact term.
+        let Parts { mantissa, exponent } = x.parts(FRAC_1_SQRT_2);
+        let f = mantissa - 1.0;
+        let s = f / (mantissa + 1.0);
+        let (square, cube) = (s * s, s * s * s);
+        // log(mantissa) / 2 = atanh(s) = large + small, with the quotient's remainder times the slope.
+        let (remainder, inverse) = ((-s).fused(f, s.mad(-2.0, f)), s.mad(-0.5, 0.5));
+        let lost = remainder * inverse.mad(square, inverse);
         let (large, small) = if x.is_double() {
-            let half = rest * -0.5;
-            let large = half.mad(rest, rest);
-            (large, (square * rest).mad(rest.polynomial(&series[2..]), half.fused(rest, rest - large)))
+            // A wider range of exponents needs one more term in the large part.
+            let large = cube.mad(1.0 / 3.0, s);
+            (large, cube.mad(square.polynomial(LOG_FINE), cube.fused(1.0 / 3.0, s - large) + lost))
         } else {
-            (rest, square * rest.polynomial(&series[1..]))
+            (s, cube.mad(square.polynomial(&LOG.single[1..]), lost))
         };
-        let whole = exponent + index.look_up(x.numbers(POW_HEADS));
-        let [log2_e, log2_e_tail] = [0, 1].map(|part| x.numbers(LOG2_E_PARTS)[part]);
-        let head = large.mad(log2_e, whole);
-        let lost =
-            large.fused(log2_e, whole - head) + large.mad(log2_e_tail, index.look_up(x.numbers(POW_TAILS)));
-        Logarithm { head, tail: small.mad(LOG2_E, lost) }
+        let [factor, factor_tail] = [0, 1].map(|part| 2.0 * x.numbers(LOG2_E_PARTS)[part]);
+        let head = large.mad(factor, exponent);
+        let lost = large.mad(factor_tail, large.fused(factor, exponent - head));
+        Logarithm { head, tail: small.mad(2.0 * LOG2_E, lost) }
     }
 
-    /// `2^(self * (y + y_tail))`, if that exponent is within the limit.
-    pub fn raise(self, y: Val<'e>, y_tail: Option<Val<'e>>) -> Power<'e> {
+    /// `2^(self * (y + y_tail))` as a power of two and a mantissa.
+    pub fn raise(self, y: Val<'e>, y_tail: Option<Val<'e>>) -> (Doublings<'e>, Val<'e>) {
         let sum = self.head + self.tail;
-        let steps = Steps::near(sum, y);
-        let rest = y.mad(self.tail, y.fused(self.head, -steps.exponent));
-        steps.power(y_tail.map_or(rest, |y_tail| y_tail.mad(sum, rest)), LN_2)
+        let doublings = Doublings::near(sum, y);
+        let rest = y.mad(self.tail, y.fused(self.head, -doublings.count()));
+        (doublings, small_exp(y_tail.map_or(rest, |y_tail| y_tail.mad(sum, rest)), LN_2))
     }
 }
 
@@ -61,12 +61,10 @@ fn power<'e>(
         return size.unless_rarely(!x.gt(0.0) | exponent.is_nan(), || finish(size));
     }
     let logarithm = Logarithm::of(x.abs());
-    let size = logarithm.raise(y, y_tail()).value();
-    let exponent = y * logarithm.head;
-    let in_range = exponent.abs().lt(exponent_limit(x) * 1.05);
-    size.unless_rarely(!(in_range & x.gt(0.0)), || {
-        finish(size.only_if(in_range, (exponent * f64::INFINITY).at_least(0.0)))
-    })
+    let (doublings, mantissa) = logarithm.raise(y, y_tail());
+    let is_plain = doublings.is_normal() & x.gt(0.0);
+    let careful = || finish(doublings.apply_extreme(mantissa, y * logarithm.head));
+    doublings.apply_normal(mantissa).unless_rarely(!is_plain, careful)
 }
 
 pub fn pow<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
@@ -83,7 +81,7 @@ pub fn powr<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
     match x.accuracy() {
         Accuracy::Full => power(x, y, || None, |size| size.unless(x.lt(0.0), f64::NAN)),
         Accuracy::Relaxed | Accuracy::Half => exp2(y * x.emitter.at(Accuracy::Full, || log2(x))),
-        Accuracy::Native => exp2(y * x.emitter.at(Accuracy::Relaxed, || log2(x))),
+        Accuracy::Native => exp2(y * log2(x)),
     }
 }
 

@@ -4,23 +4,32 @@ use crate::coefficients::INVERSE_CBRT;
 use crate::machine::Parts;
 use crate::value::{Accuracy, Val};
 
-pub fn rsqrt(x: Val) -> Val {
+pub fn rsqrt<'e>(x: Val<'e>) -> Val<'e> {
     if x.accuracy() >= Accuracy::Half {
         return x.rsqrt_estimate();
     }
-    if !x.has_avx512() {
+    if !x.has_avx512() && (x.is_double() || !x.emitter.isa.has_fma()) {
         return 1.0 / x.sqrt();
     }
     let estimate = x.rsqrt_estimate();
-    // At zero and infinity the estimate is right, and any positive residual keeps it.
-    let residual = (x * estimate).mad(-estimate, 1.0).capped(1.0);
-    let series = x.by_precision(&[0.5][..], &[0.5, 0.375, 0.3125]);
-    (estimate * residual).mad(residual.polynomial(series), estimate)
+    let residual = (x * estimate).mad(-estimate, 1.0);
+    let refined = |residual: Val<'e>, terms: usize| {
+        (estimate * residual).mad(residual.polynomial(&[0.5, 0.375, 0.3125][..terms]), estimate)
+    };
+    if x.has_avx512() {
+        // At zero and infinity the estimate is right, and any positive residual keeps it.
+        return refined(residual.capped(1.0), x.by_precision(1, 3));
+    }
+    refined(residual, 2).unless_rarely(!residual.abs().lt(1.0), || 1.0 / x.sqrt())
 }
 
 pub fn rough_sqrt(x: Val) -> Val {
+    let estimate = x.rsqrt_estimate();
     // Two estimates are within 8192 ulp only with AVX-512, but they need no case for zero or infinity.
-    if x.has_avx512() { x.rsqrt_estimate().reciprocal_estimate() } else { x.sqrt() }
+    if x.has_avx512() {
+        return estimate.reciprocal_estimate();
+    }
+    x * estimate.at_least(x.least_normal()).unless(x.abs().lt(x.least_normal()), 0.0)
 }
 
 pub fn rough_divide<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
@@ -34,7 +43,7 @@ pub fn rough_divide<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
 }
 
 pub fn cbrt(x: Val) -> Val {
-    let Parts { mantissa, exponent } = x.abs().parts();
+    let Parts { mantissa, exponent } = x.abs().parts(1.0);
     let thirds = exponent.mad(1.0 / 3.0, 1.0 / 6.0).floor();
     let spare = thirds.mad(-3.0, exponent);
     // The parabolas through 2^k and 2^(-k/3) at k = 0, 1 and 2.
@@ -46,8 +55,7 @@ pub fn cbrt(x: Val) -> Val {
     let residual = root.mad(-inverse, 1.0);
     let series = &[2.0 / 3.0, 5.0 / 9.0, 40.0 / 81.0][..x.by_precision(2, 3)];
     let root = (root * residual).mad(residual.polynomial(series), root);
-    let root = if x.has_avx512() { root.scaled(thirds) } else { root * thirds.power_of_two() };
-    root.copysign(x).unless(spare.is_nan(), x + x)
+    (root * thirds.power_of_two()).copysign(x).unless(spare.is_nan(), x + x)
 }
 
 pub fn hypot<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {

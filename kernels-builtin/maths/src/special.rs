@@ -3,30 +3,27 @@
 use std::f64::consts::{FRAC_1_PI, PI};
 
 use crate::coefficients::*;
-use crate::exp::{Power, bounded_exp, bounded_expm1};
+use crate::exp::{reduce, small_exp};
 use crate::log::log;
+use crate::machine::Parts;
 use crate::pow::Logarithm;
 use crate::trig::sinpi;
 use crate::value::{Accuracy, Val};
 
 pub fn erf(x: Val) -> Val {
-    if x.is_double() {
-        let size = x.abs().at_most(6.0);
-        let exponent = size * size.polynomial(ERF_EXPONENT) / size.polynomial(ERF_EXPONENT_OVER);
-        return bounded_expm1(-exponent).copysign(x);
-    }
     let (size, square) = (x.abs(), x * x);
-    let ratio = size * (square.polynomial(ERF) / square.polynomial(ERF_OVER));
-    ratio.at_most(1.0).unless(size.gt(3.92), 1.0).copysign(x)
+    let ratio = size * (square.polynomial(x.numbers(ERF)) / square.polynomial(x.numbers(ERF_OVER)));
+    ratio.at_most(1.0).unless(size.gt(x.by_precision(3.92, 5.93)), 1.0).copysign(x)
 }
 
 pub fn erfc(x: Val) -> Val {
     let size = x.abs().at_most(x.by_precision(10.1, 27.3));
     let square = size * size;
-    let Power { mantissa, exponent } = bounded_exp(-square);
-    let ratio = mantissa * size.polynomial(x.numbers(ERFC)) / size.polynomial(x.numbers(ERFC_OVER));
+    let (doublings, rest) = reduce(-square);
     // What the square lost is many ulp of the exponential.
-    let tail = ratio.mad(size.fused(-size, square), ratio).scaled(exponent);
+    let mantissa = small_exp(rest + size.fused(-size, square), 1.0);
+    let tail = doublings
+        .apply(mantissa * (size.polynomial(x.numbers(ERFC)) / size.polynomial(x.numbers(ERFC_OVER))));
     tail.unless(x.lt(0.0), 2.0 - tail)
 }
 
@@ -34,7 +31,7 @@ pub fn erfc(x: Val) -> Val {
 const LARGE: u8 = 8;
 
 /// `gamma(size + 1)` for `size >= 0`.
-fn factorial(size: Val) -> Power {
+fn factorial(size: Val) -> Parts {
     let whole = size.rint();
     let factors = (0..LARGE).map(f64::from).map(|k| (size - k).only_if(whole.gt(k), 1.0));
     let product = factors.reduce(|product, factor| product * factor).unwrap_or(size);
@@ -43,19 +40,17 @@ fn factorial(size: Val) -> Power {
     let [mantissa, exponent] = Val::all_unless_rarely([small, size.constant(0.0)], is_large, || {
         let Logarithm { head, tail } = Logarithm::of(size);
         let log2_e = size.numbers(LOG2_E_PARTS);
-        let power = Logarithm { head: head - log2_e[0], tail: tail - log2_e[1] }.raise(size, None);
-        [
-            power.mantissa * size.sqrt() * (1.0 / size).polynomial(size.numbers(STIRLING)),
-            power.exponent.floor(),
-        ]
+        let (doublings, mantissa) =
+            Logarithm { head: head - log2_e[0], tail: tail - log2_e[1] }.raise(size, None);
+        [mantissa * size.sqrt() * (1.0 / size).polynomial(size.numbers(STIRLING)), doublings.count()]
     });
-    Power { mantissa, exponent }
+    Parts { mantissa, exponent }
 }
 
 pub fn tgamma(x: Val) -> Val {
     x.emitter.at(Accuracy::Full, || {
         let size = x.abs().at_most(x.by_precision(50.0, 200.0));
-        let Power { mantissa, exponent } = factorial(size);
+        let Parts { mantissa, exponent } = factorial(size);
         (mantissa / size.copysign(x)).scaled(exponent).unless_rarely(x.lt(0.0), || {
             let sine = sinpi(x);
             // So near zero the sine could be a denormal, and gamma(x) is 1 / x.

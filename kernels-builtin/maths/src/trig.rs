@@ -39,7 +39,7 @@ impl Grid {
     fn reduce_large(self, size: Val) -> [Val; 2] {
         let (wide, index) = (size.to_float(Type::F64), (size.to_bits() >> 27).cast(CastOp::ZExt, Type::I64));
         let [head, tail] = [INVERSE_PI_HEADS, INVERSE_PI_TAILS]
-            .map(|table| index.look_up(&table.iter().map(|entry| entry / self.step).collect::<Vec<f64>>()));
+            .map(|table| index.look_up(table.iter().map(|entry| entry / self.step)));
         let (count, steps) = self.nearest(wide, head);
         let rest = wide.mad(tail, wide.fused(head, -steps)) * (PI * self.step);
         [count.cast(CastOp::Trunc, Type::I32), rest.to_float(Type::F32)]

@@ -252,6 +252,10 @@ impl<'e> Val<'e> {
         self.only_if(self.lt(limit), limit)
     }
 
+    pub fn unsigned_ge(self, other: Val<'e>) -> Val<'e> {
+        self.build(|b| b.icmp(IntPredicate::Uge, self.id, other.id))
+    }
+
     pub fn is_nan(self) -> Val<'e> {
         self.ne(self)
     }
@@ -325,6 +329,10 @@ impl<'e> Val<'e> {
         let square = self * self;
         let [low, high] = [1, 2].map(|first| horner(square, &mut coefficients[first..].iter().step_by(2)));
         high.mad(self, low).mad(self, coefficients[0])
+    }
+
+    pub fn scaled_polynomial(self, coefficients: &[f64], factor: f64) -> Val<'e> {
+        self.polynomial(&coefficients.iter().map(|term| term * factor).collect::<Vec<f64>>())
     }
 
     /// `self * P(self^2)` for a polynomial that starts with 1.

@@ -11,8 +11,6 @@ from minimax import Function, Real, fit, rounded
 from mpmath import mp  # type: ignore[import-untyped]
 
 SINGLE, DOUBLE = 24, 53
-# The logarithms' tables have an entry for each mantissa near j / 15.
-CENTRES = range(15, 31)
 
 
 def numbers(values: Sequence[Real], bits: int) -> str:
@@ -76,11 +74,9 @@ def of_square(function: Function) -> Function:
 
 def exponentials() -> Iterator[str]:
     half = mp.ln2 / 2 * 1.001
-    whole, step = (-half, half), (-half / 16, half / 16)
+    whole = (-half, half)
     yield curve("EXP", "exp(r) for |r| <= ln(2) / 2", mp.exp, whole, (6, 12), leading=[1])
     yield curve("EXP_ROUGH", "The same", mp.exp, whole, 4, leading=[1])
-    yield curve("EXP_STEP", "exp(r) for |r| <= ln(2) / 32", mp.exp, step, 7, leading=[1, 1])
-    yield plain("EXP_STEPS", "2^(j / 16).", [mp.power(2, mp.mpf(j) / 16) for j in range(16)])
     yield curve(
         "EXPM1", "expm1(r) / r for |r| <= ln(2) / 2", lambda r: mp.expm1(r) / r, whole, (6, 11), leading=[1]
     )
@@ -93,55 +89,22 @@ def exponentials() -> Iterator[str]:
         yield constant(f"{name}_PARTS", meaning, parts.__getitem__)
 
 
-def log_entry(base: Real, centre: int, bits: int) -> tuple[Real, Real]:
-    """A number near 15 / centre, and minus its logarithm, which is all but exact in `bits` bits."""
-    log_two = rounded(mp.log(2, base), bits)
-    if centre in (15, 30):
-        return (mp.one, mp.zero) if centre == 15 else (mp.mpf(0.5), log_two)
-    # Just below 1 the entry cancels against the rounded log(2), so it carries the same error.
-    offset = log_two - mp.log(2, base) if centre > 21 else 0
-    unit = mp.ldexp(1, -bits)
-    logarithm = (mp.nint(mp.log(mp.mpf(centre) / 15, base) / unit) - 1000) * unit
-    inverse, ratio = mp.power(base, offset - logarithm), mp.power(base, -unit)
-    candidates = []
-    for _ in range(2000):
-        candidates.append((abs(rounded(inverse, bits) - inverse), inverse, logarithm))
-        inverse, logarithm = inverse * ratio, logarithm + unit
-    return min(candidates)[1:]
-
-
-def log_table(name: str, base: Real) -> Iterator[str]:
-    entries = {bits: [log_entry(base, j, bits) for j in CENTRES] for bits in (SINGLE, DOUBLE)}
-    yield constant(f"{name}_INVERSES", "Near 15 / (15 + j).", lambda bits: [e[0] for e in entries[bits]])
-    yield constant(f"{name}_VALUES", "Minus their logarithms.", lambda bits: [e[1] for e in entries[bits]])
-
-
 def logarithms() -> Iterator[str]:
-    def ratio(r: Real) -> Real:
-        return mp.log1p(r) / r
-
-    near = (-0.0315, 0.0334)
-    yield curve("LOG", "log1p(r) / r for |r| <= 1 / 30", ratio, near, (5, 9), leading=[1])
-    yield curve("LOG_RELAXED", "The same", ratio, near, 3)
-    yield curve("LOG_ROUGH", "The same", ratio, near, 2)
-    for name, base in (("LN", mp.e), ("LOG2", 2), ("LOG10", 10)):
-        yield from log_table(name, base)
-
-    def spread(inverse: Real, centre: int) -> list[Real]:
-        return [min(max((centre + side) / 15, 1), 2) * inverse - 1 for side in (-0.501, 0.501)]
-
-    inverses = [mp.nint(mp.mpf(32 * 15) / j) / 32 if j < 29 else mp.mpf(0.5) for j in CENTRES]
-    reach = [r for inverse, j in zip(inverses, CENTRES, strict=True) for r in spread(inverse, j)]
-    yield plain("POW_INVERSES", "Near 15 / (15 + j), and so short that the reduction is exact.", inverses)
-    logs = [-mp.log(inverse, 2) for inverse in inverses]
-    grids = {SINGLE: 2**16, DOUBLE: 2**42}
-    heads = {bits: [mp.nint(log * grid) / grid for log in logs] for bits, grid in grids.items()}
-    yield constant("POW_HEADS", "Minus their binary logarithms, exact beside any exponent.", heads.__getitem__)
-    yield constant(
-        "POW_TAILS", "The rest.", lambda bits: [log - head for log, head in zip(logs, heads[bits], strict=True)]
+    low, high = mp.sqrt(0.5) - 1, mp.sqrt(2) - 1
+    squares = (0, (high / (2 + high) * 1.0001) ** 2)
+    meaning = "atanh(s) / s in s^2, for s = (m - 1) / (m + 1) and m within a factor of sqrt(2) of 1"
+    yield curve("LOG", meaning, of_square(mp.atanh), squares, (4, 8), leading=[1])
+    yield curve("LOG_RELAXED", "The same", of_square(mp.atanh), squares, 3, leading=[1])
+    third = rounded(mp.one / 3, DOUBLE)
+    yield curve(
+        "LOG_FINE",
+        "What the same has beyond 1 + s^2 / 3 in `double`, over s^2",
+        lambda z: (of_square(mp.atanh)(z) - 1) / z - third,
+        squares,
+        8,
+        weight=lambda z: z,
     )
-    wide = (min(reach), max(reach))
-    yield curve("POW_LOG", "log1p(r) / r over that reduction", ratio, wide, (6, 11), leading=[1, -0.5])
+    yield curve("LOG_ROUGH", "log(m) / (m - 1) in m - 1", lambda r: mp.log1p(r) / r, (low, high), 5)
 
 
 def trigonometry() -> Iterator[str]:
@@ -167,16 +130,8 @@ def trigonometry() -> Iterator[str]:
 
 def special() -> Iterator[str]:
     yield curve("INVERSE_CBRT", "m^(-1/3) on [1, 2]", lambda m: 1 / mp.cbrt(m), (1, 2), (4, 6))
-    yield curve("ERF", "erf(x) / x in x^2, for |x| <= 3.92", of_square(mp.erf), (0, 3.92**2), 6, over=6)
-    yield curve(
-        "ERF_EXPONENT",
-        "-log(erfc(x)) / x on [0, 6], weighted by its effect on erf",
-        lambda x: -mp.log(mp.erfc(x)) / x,
-        (0, 6),
-        8,
-        over=8,
-        weight=lambda x: x * mp.erfc(x) / mp.erf(x),
-    )
+    meaning = "erf(x) / x in x^2, up to where erf rounds to 1"
+    yield curve("ERF", meaning, of_square(mp.erf), (0, 5.93**2), (6, 13), over=(6, 13), single_end=3.92**2)
     yield curve(
         "ERFC",
         "erfc(x) exp(x^2) up to where erfc underflows",
@@ -221,6 +176,7 @@ HEADER = """\
 #![allow(clippy::approx_constant)]
 
 /// The same numbers for each precision.
+#[derive(Clone, Copy)]
 pub struct Numbers {
     pub single: &'static [f64],
     pub double: &'static [f64],
