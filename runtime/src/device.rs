@@ -60,9 +60,10 @@ impl Device {
                 require!(each > 0, CL_INVALID_VALUE, "a sub-device needs at least one compute unit");
                 require!(
                     each <= units,
-                    CL_DEVICE_PARTITION_FAILED,
+                    CL_INVALID_DEVICE_PARTITION_COUNT,
                     "the device has only {units} compute units"
                 );
+                require!(each < units, CL_DEVICE_PARTITION_FAILED, "the only part would be the whole device");
                 (vec![each; units / each], vec![CL_DEVICE_PARTITION_EQUALLY, each as isize, 0])
             }
             Partition::ByCounts(counts) => {

@@ -77,7 +77,7 @@ fn execution(query: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => info.value::<usize>(1),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => info.flag(true),
         CL_DEVICE_MAX_PARAMETER_SIZE => info.value::<usize>(4096),
-        CL_DEVICE_PRINTF_BUFFER_SIZE => info.value::<usize>(16 << 20),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => info.value::<usize>(PRINTF_BUFFER_SIZE),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => info.value::<cl_bitfield>(HOST_QUEUE_FLAGS),
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => info.value::<cl_bitfield>(when(
             enqueues,

@@ -173,6 +173,9 @@ fn sub_devices_divide_the_compute_units() {
                 clCreateSubDevices(cl.device, list.as_ptr(), 2, parts.as_mut_ptr(), &mut count)
             };
             assert_eq!(divide(by_counts(4)), CL_INVALID_DEVICE_PARTITION_COUNT);
+            let equally = |units| [CL_DEVICE_PARTITION_EQUALLY as isize, units, 0, 0, 0];
+            assert_eq!(divide(equally(4)), CL_DEVICE_PARTITION_FAILED);
+            assert_eq!(divide(equally(5)), CL_INVALID_DEVICE_PARTITION_COUNT);
             check(divide(by_counts(3)));
             assert_eq!(count, 2);
             assert_eq!(
