@@ -1,6 +1,7 @@
 //! Which driver the loader opens, in this process or in a child.
 
 use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
@@ -168,4 +169,18 @@ pub fn in_child(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<Outpu
     let output = succeed(&mut child);
     assert!(String::from_utf8_lossy(&output.stdout).contains("running 1 test"), "no test is named {test}");
     Some(output)
+}
+
+/// Ends the command's process with `SIGXCPU` after so much processor time, or with `SIGALRM` after so long a wait.
+/// Unlike the clock, processor time does not depend on what else the machine is doing.
+pub fn limit_time(command: &mut Command, busy_seconds: u64, total_seconds: u32) -> &mut Command {
+    let limit = libc::rlimit { rlim_cur: busy_seconds, rlim_max: busy_seconds + 5 };
+    // SAFETY: both are plain system calls, which a forked child may make.
+    unsafe {
+        command.pre_exec(move || {
+            libc::setrlimit(libc::RLIMIT_CPU, &limit);
+            libc::alarm(total_seconds);
+            Ok(())
+        })
+    }
 }

@@ -21,5 +21,5 @@ mod status;
 pub use cl_sys as sys;
 pub use client::{Cl, Range};
 pub use memory::{Buffer, Mem};
-pub use program::{Arg, BuildFailure, Kernel, Local, Program};
+pub use program::{Arg, BuildFailure, Bytes, Kernel, Local, Program};
 pub use status::{Status, check, create, info, info_text, info_vec, status};

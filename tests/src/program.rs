@@ -180,6 +180,9 @@ pub trait Arg {
 /// So many bytes of local memory.
 pub struct Local(pub usize);
 
+/// A value whose size is known only at run time.
+pub struct Bytes<'a>(pub &'a [u8]);
+
 impl<T: Pod> Arg for T {
     fn size_and_value(&self) -> (usize, *const c_void) {
         (size_of::<T>(), std::ptr::from_ref(self).cast())
@@ -201,5 +204,11 @@ impl<T> Arg for Buffer<T> {
 impl Arg for Local {
     fn size_and_value(&self) -> (usize, *const c_void) {
         (self.0, null())
+    }
+}
+
+impl Arg for Bytes<'_> {
+    fn size_and_value(&self) -> (usize, *const c_void) {
+        (self.0.len(), self.0.as_ptr().cast())
     }
 }
