@@ -18,7 +18,7 @@ define install
     $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build demo test lint bench peers cts fuzz packages test-packages
+.PHONY: build deb wheel demo test lint bench peers cts fuzz packages test-packages
 .NOTPARALLEL:
 
 build: packages
@@ -50,6 +50,13 @@ cts: build
 
 fuzz: build
 	$(BIN)/ferrocl-fuzz $(ARGS)
+
+deb: packages
+	cargo build --release
+	packaging/deb.sh $(BIN) target/dist
+
+wheel: packages
+	python3 -m pip wheel --no-deps --wheel-dir target/dist .
 
 packages:
 	$(call install,$(BUILD_PACKAGES) $(CLIENT_PACKAGES))

@@ -1,5 +1,6 @@
 //! The platform, devices, contexts, and what all handles share.
 
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
@@ -37,6 +38,14 @@ fn text_and_numeric_answers_agree() {
     let names =
         entries.iter().map(|entry| CStr::from_bytes_until_nul(&entry[4..]).unwrap().to_str().unwrap());
     assert_eq!(names.collect::<Vec<_>>().join(" "), cl.device_text(CL_DEVICE_EXTENSIONS));
+}
+
+#[test]
+fn the_manual_lists_the_extensions_that_are_reported() {
+    let manual = std::fs::read_to_string(driver::repository().join("docs/features.md")).unwrap();
+    let section = manual.split("\n## ").find(|section| section.starts_with("Extensions")).unwrap();
+    let listed: BTreeSet<_> = section.split('`').filter(|word| word.starts_with("cl_")).collect();
+    assert_eq!(listed, Cl::new().device_text(CL_DEVICE_EXTENSIONS).split(' ').collect());
 }
 
 #[test]
