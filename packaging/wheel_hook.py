@@ -10,7 +10,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class CargoHook(BuildHookInterface):  # type: ignore[misc, unused-ignore]
+class CargoHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignore]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
         identity = json.loads((root / "vendor-icd.json").read_text())

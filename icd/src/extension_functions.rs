@@ -81,7 +81,7 @@ fn command_buffer_function(name: &str) -> Option<*mut c_void> {
         clReleaseCommandBufferKHR: clReleaseCommandBufferKHR_t = release<CommandBuffer>(buffer);
         clFinalizeCommandBufferKHR: clFinalizeCommandBufferKHR_t = command_buffer::finalize(buffer);
         clEnqueueCommandBufferKHR: clEnqueueCommandBufferKHR_t =
-            command_buffer::enqueue([count, queues], buffer, [n, waits, event]);
+            command_buffer::enqueue([count, queues, buffer], [n, waits, event]);
         clGetCommandBufferInfoKHR: clGetCommandBufferInfoKHR_t =
             command_buffer::info(buffer, query, [room, value, size]);
         clUpdateMutableCommandsKHR: clUpdateMutableCommandsKHR_t =

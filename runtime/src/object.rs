@@ -1,6 +1,6 @@
 //! What the objects that an application holds have in common.
 
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The first field of every object. It belongs to the layer that hands objects out; the runtime never reads it.
@@ -10,6 +10,13 @@ pub struct Header {
     pub table: AtomicUsize,
     pub kind: AtomicU32,
     pub references: AtomicU32,
+}
+
+/// A handle that is used after its last release is then refused, as long as its memory has not been reused.
+impl Drop for Header {
+    fn drop(&mut self) {
+        self.kind.store(0, Ordering::Relaxed);
+    }
 }
 
 pub type Callback = Box<dyn FnOnce() + Send>;

@@ -28,13 +28,6 @@ impl FromC<(cl_uint, *const cl_command_queue)> for OneQueue {
     }
 }
 
-impl FromC<(cl_uint, *mut cl_command_queue)> for OneQueue {
-    unsafe fn from_c((count, queues): (cl_uint, *mut cl_command_queue)) -> Result<OneQueue> {
-        // SAFETY: the caller's promise.
-        unsafe { OneQueue::from_c((count, queues.cast_const())) }
-    }
-}
-
 pub fn create(queue: OneQueue, properties: Properties) -> Result<Arc<CommandBuffer>> {
     let Some(queue) = queue.0 else { refuse!(CL_INVALID_VALUE, "a command buffer needs a queue") };
     let names = [CL_COMMAND_BUFFER_FLAGS_KHR, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR];
@@ -46,7 +39,26 @@ pub fn finalize(buffer: Handle<CommandBuffer>) -> Result<()> {
     buffer.finalize()
 }
 
-pub fn enqueue(queue: OneQueue, buffer: Handle<CommandBuffer>, order: Order) -> Result<()> {
+pub struct Replay {
+    buffer: Handle<CommandBuffer>,
+    queue: OneQueue,
+}
+
+impl FromC<(cl_uint, *mut cl_command_queue, cl_command_buffer_khr)> for Replay {
+    unsafe fn from_c(
+        (count, queues, buffer): (cl_uint, *mut cl_command_queue, cl_command_buffer_khr),
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Ok(Replay {
+                buffer: Handle::from_c(buffer)?,
+                queue: OneQueue::from_c((count, queues.cast_const()))?,
+            })
+        }
+    }
+}
+
+pub fn enqueue(Replay { buffer, queue }: Replay, order: Order) -> Result<()> {
     let queue = queue.0.as_deref().unwrap_or(buffer.queue());
     order.enqueue(queue, Command::replay(queue, &buffer)?, false)
 }

@@ -25,7 +25,7 @@ pub fn object_info(_: Handle<Memory>, _: Unread) -> Result<()> {
     refuse!(CL_INVALID_GL_OBJECT, "the memory object was not created from an OpenGL object")
 }
 
-pub fn context_info(_: Unread) -> Result<()> {
+pub fn context_info(_: Unread, _: Unread) -> Result<()> {
     refuse!(CL_INVALID_OPERATION, "the platform does not share with OpenGL")
 }
 

@@ -104,27 +104,27 @@ macro_rules! entry {
     (@flatten ($name:ident, $function:path, $groups:tt,) [$($flat:ident)*]) => {
         $crate::boundary::function::c_function(|($($flat,)*)| {
             let body = entry!(@body $function, $groups);
-            $crate::boundary::report::status(stringify!($name), entry!(@first $($flat)*), body)
+            $crate::boundary::report::status(stringify!($name), entry!(@first $groups), body)
         })
     };
     (@flatten ($name:ident, $function:path, $groups:tt, void) [$($flat:ident)*]) => {
         $crate::boundary::function::c_function(|($($flat,)*)| {
             let body = entry!(@body $function, $groups);
-            $crate::boundary::report::status(stringify!($name), entry!(@first $($flat)*), body);
+            $crate::boundary::report::status(stringify!($name), entry!(@first $groups), body);
         })
     };
     (@flatten ($name:ident, $function:path, $groups:tt, errcode) [$($flat:ident)*]) => {
         $crate::boundary::function::c_function(|($($flat,)* status,)| {
             let body = entry!(@body $function, $groups);
             // SAFETY: the specification has `errcode_ret` null or writable.
-            unsafe { $crate::boundary::function::pointer(stringify!($name), entry!(@first $($flat)*), status, body) }
+            unsafe { $crate::boundary::function::pointer(stringify!($name), entry!(@first $groups), status, body) }
         })
     };
     (@flatten ($name:ident, $function:path, $groups:tt, pointer) [$($flat:ident)*]) => {
         $crate::boundary::function::c_function(|($($flat,)*)| {
             let (body, status) = (entry!(@body $function, $groups), std::ptr::null_mut());
             // SAFETY: `status` is null.
-            unsafe { $crate::boundary::function::pointer(stringify!($name), entry!(@first $($flat)*), status, body) }
+            unsafe { $crate::boundary::function::pointer(stringify!($name), entry!(@first $groups), status, body) }
         })
     };
     (@body $function:path, [$($group:tt)*]) => {
@@ -137,8 +137,8 @@ macro_rules! entry {
     };
     (@gather [$($part:ident),*]) => { ($($part),*) };
     (@gather $one:ident) => { $one };
-    (@first) => { () };
-    (@first $first:ident $($rest:ident)*) => { $first };
+    (@first []) => { () };
+    (@first [$first:tt $($rest:tt)*]) => { entry!(@gather $first) };
 }
 
 pub(crate) use entry;

@@ -7,9 +7,10 @@ use std::sync::{Arc, Once};
 
 use ferrocl_abi::settings;
 use ferrocl_runtime::{Context, Error, Result};
-use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, cl_int};
+use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, cl_int, cl_uint};
 
 use super::handle::context_of;
+use super::input::array;
 
 /// A call's first parameter, which decides whose callback hears of a refusal.
 pub trait Subject: Copy {
@@ -25,8 +26,30 @@ impl Subject for *mut c_void {
     }
 }
 
+/// A list of handles.
+impl Subject for (cl_uint, *const *mut c_void) {
+    fn context(self) -> Option<Arc<Context>> {
+        // SAFETY: a first parameter of this type is always such a list.
+        unsafe { array(self.1, self.0 as usize) }?.iter().find_map(|handle| handle.context())
+    }
+}
+
+/// A command buffer, a queue and properties.
+impl Subject for (*mut c_void, *mut c_void, *const u64) {
+    fn context(self) -> Option<Arc<Context>> {
+        self.0.context()
+    }
+}
+
+/// A list of queues, and a command buffer.
+impl Subject for (cl_uint, *mut *mut c_void, *mut c_void) {
+    fn context(self) -> Option<Arc<Context>> {
+        self.2.context()
+    }
+}
+
 impl Subject for () {}
-impl Subject for u32 {}
+impl Subject for (cl_uint, *mut *mut c_void, *mut cl_uint) {}
 impl<T> Subject for *const T {}
 
 /// Runs a call, and gives its status.

@@ -143,9 +143,11 @@ fn a_refusal_gives_its_reason_to_the_callback() {
             make!(clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 4, null_mut())),
             Err(CL_INVALID_VALUE)
         );
-        check(clReleaseContext(context));
+        assert_eq!(*HEARD.lock().unwrap(), "clCreateBuffer: the kernel access flags conflict (error -30)");
+        let events = [make!(clCreateUserEvent(context)).unwrap(), null_mut()];
+        assert_eq!(clWaitForEvents(2, events.as_ptr()), CL_INVALID_EVENT);
+        assert_eq!(*HEARD.lock().unwrap(), "clWaitForEvents: the event is null (error -58)");
     }
-    assert_eq!(*HEARD.lock().unwrap(), "clCreateBuffer: the kernel access flags conflict (error -30)");
 }
 
 fn printed_by_a_refusal(log: &str) -> Option<String> {
