@@ -18,7 +18,7 @@ define install
     $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build deb wheel demo test lint bench peers cts fuzz packages test-packages
+.PHONY: build deb wheel demo test lint bench peers cts accuracy fuzz packages test-packages
 .NOTPARALLEL:
 
 build: packages
@@ -40,13 +40,16 @@ lint: test-packages $(VENV)/requirements.txt
 	$(VENV)/bin/ruff format --check .
 	git ls-files -z '*.py' ':!tests/python' | xargs -0 -r $(VENV)/bin/mypy --strict --ignore-missing-imports
 
-bench: build peers
+bench: build peers $(VENV)/requirements.txt
 	$(call install,clang-15 llvm-spirv-15)
 	$(BIN)/ferrocl-bench $(ARGS)
 
 cts: build
 	$(if $(CTS_DIR),,$(error Set CTS_DIR to the test_conformance folder of a built CTS))
 	$(BIN)/ferrocl-cts "$(CTS_DIR)" $(ARGS)
+
+accuracy: build
+	$(BIN)/ferrocl-accuracy $(ARGS)
 
 fuzz: build
 	$(BIN)/ferrocl-fuzz $(ARGS)

@@ -7,7 +7,7 @@ use ferrocl_tests::Cl;
 
 use crate::launch::{Entry, Launch};
 use crate::measurement::Measurement;
-use crate::{features, functions, kernels, maths, startup, transfers};
+use crate::{features, functions, kernels, maths, primitives, startup, transfers};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Section {
@@ -29,6 +29,8 @@ pub enum Section {
     Images,
     /// Kernels on pipes.
     Pipes,
+    /// The built-in kernels, beside pyopencl's own algorithms on the peers.
+    Primitives,
     /// The kernels as SPIR-V, beside their source form on Ferrocl.
     Spirv,
 }
@@ -95,7 +97,9 @@ pub fn all() -> Vec<Case> {
             cases.push(Case::timing(Section::Spirv, kind, entry.name, || entry.load(kind).through_spirv()));
         }
     }
-    for more in [startup::cases, transfers::cases, maths::cases, functions::cases, features::cases] {
+    for more in
+        [startup::cases, transfers::cases, maths::cases, functions::cases, features::cases, primitives::cases]
+    {
         cases.extend(more());
     }
     cases.sort_by_key(|case| case.section as u8);

@@ -10,6 +10,7 @@ mod kernels;
 mod launch;
 mod maths;
 mod measurement;
+mod primitives;
 mod report;
 mod spirv;
 mod startup;

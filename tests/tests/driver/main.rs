@@ -3,3 +3,5 @@
 mod api;
 mod builtins;
 mod command;
+mod maths;
+mod primitives;
