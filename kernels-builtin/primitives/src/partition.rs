@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use crate::element::{Bits, Order};
 use crate::plan::{Array, Phase, Work, block};
-use crate::radix::{CACHED, Columns, Records, Rows, Sorter, post_increment, scatter};
+use crate::radix::{CACHED, Columns, Records, Rows, Sorter, accumulate, scatter, tally};
 use crate::vector::vectorised;
 
 /// The range of the sampled keys is cut into this many equal cells, and each cell belongs to one bucket.
 const CELLS: usize = 1 << 13;
 const SAMPLES_PER_BUCKET: usize = 4;
-const BUCKET_SIZE: usize = CACHED / 4;
+const BUCKET_SIZE: usize = CACHED / 16;
 /// More places to write to than this would overwhelm the first-level cache.
 const MAX_BUCKETS: usize = 512;
 const MAX_BLOCKS: usize = 1024;
@@ -47,7 +47,7 @@ impl Dealer {
 
     #[inline(always)]
     fn bucket(&self, rank: u64) -> usize {
-        usize::from(self.buckets[self.cell(rank)]) % MAX_BUCKETS
+        usize::from(self.buckets[self.cell(rank)])
     }
 }
 
@@ -105,17 +105,15 @@ impl<K: Bits, V: Copy> Sort<K, V> {
     /// # Safety
     /// The block exists.
     unsafe fn count_block(&self, index: usize, dealer: &Dealer) -> Places {
-        // SAFETY: the caller's promise.
-        let (keys, order) =
-            (unsafe { self.input.0.slice(block(index, self.block_size, self.count)) }, self.order);
+        let (range, order) = (block(index, self.block_size, self.count), self.order);
+        let (input, mut counts) = (self.input.skip(range.start), [0; MAX_BUCKETS]);
+        let bucket = move |key| dealer.bucket(order.rank(key).into());
         vectorised(
             #[inline(always)]
-            move || {
-                let mut counts = [0; MAX_BUCKETS];
-                keys.iter().for_each(|&key| counts[dealer.bucket(order.rank(key).into())] += 1);
-                counts
-            },
-        )
+            // SAFETY: the caller's promise.
+            || unsafe { tally(input, range.len(), bucket, &mut counts) },
+        );
+        counts
     }
 
     /// Turns the blocks' counts into places: bucket after bucket, and within each block after block.
@@ -129,7 +127,7 @@ impl<K: Bits, V: Copy> Sort<K, V> {
         for counts in blocks.iter() {
             next.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         }
-        crate::radix::accumulate(&mut next, 0);
+        accumulate(&mut next);
         for counts in blocks {
             next.iter_mut().zip(counts).for_each(|(place, count)| *place += std::mem::replace(count, *place));
         }
@@ -144,9 +142,13 @@ impl<K: Bits, V: Copy> Sort<K, V> {
             #[inline(always)]
             // SAFETY: the places were counted from the same keys.
             move || unsafe {
-                scatter(input, records, range.len(), |key| {
-                    post_increment(&mut cursors[dealer.bucket(order.rank(key).into())])
-                });
+                scatter(
+                    input,
+                    records,
+                    range.len(),
+                    |key| dealer.bucket(order.rank(key).into()),
+                    &mut cursors,
+                );
             },
         );
     }

@@ -1,5 +1,6 @@
 //! A launch as phases of independent units, and the memory that they share.
 
+use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::time::Duration;
@@ -127,6 +128,15 @@ impl<T> Array<T> {
     #[inline(always)]
     pub fn pointer(self, index: usize) -> *mut T {
         std::ptr::with_exposed_provenance_mut::<T>(self.address).wrapping_add(index)
+    }
+
+    /// Asks for the first elements in order, which is quicker than missing them at random.
+    #[inline(always)]
+    pub fn prefetch(self, count: usize) {
+        for offset in (0..count * size_of::<T>()).step_by(64) {
+            // SAFETY: a prefetch never faults.
+            unsafe { _mm_prefetch(self.cast().pointer(offset), _MM_HINT_T1) };
+        }
     }
 
     #[inline(always)]

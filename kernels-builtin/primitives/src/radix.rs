@@ -3,6 +3,8 @@
 //! What fits the cache takes two counting passes over the leading bits in which its keys differ. That leaves few
 //! ties, which are then sorted in the same way. Anything larger is first split by its leading byte.
 
+use std::array;
+
 use crate::element::{Bits, Order};
 use crate::plan::Array;
 use crate::vector::vectorised;
@@ -82,35 +84,70 @@ impl<K, V> Records<K, V> for Rows<K, V> {
 }
 
 /// Turns counts into the places where each bucket starts.
-pub fn accumulate<N: Copy + std::ops::Add<Output = N>>(counts: &mut [N], mut place: N) {
+pub fn accumulate<C: Counter>(counts: &mut [C]) {
+    let mut place = C::from(0);
     for count in counts {
         place = place + std::mem::replace(count, place);
     }
 }
 
-/// Moves records to the places that `place_of` hands out for their keys.
+/// A count of records, or a place among them.
+pub trait Counter: Copy + From<u8> + Into<usize> + std::ops::Add<Output = Self> {}
+
+impl Counter for u16 {}
+impl Counter for usize {}
+
+/// Records are handled this many at a time, one step after the other. Their buckets are then found by vector
+/// code, and no load has to wait for a store whose address is still unknown.
+const BATCH: usize = 8;
+
+/// Adds up how many records fall in each of `N` buckets.
 ///
 /// # Safety
-/// `from` has `count` records, `to` has those places, and the two are apart.
+/// `from` has `count` records.
 #[inline(always)]
-pub unsafe fn scatter<K: Bits, V>(
+pub unsafe fn tally<K: Bits, V, C: Counter, const N: usize>(
+    from: impl Records<K, V>,
+    count: usize,
+    bucket_of: impl Fn(K) -> usize,
+    counts: &mut [C; N],
+) {
+    let mut add = |bucket: usize| counts[bucket % N] = counts[bucket % N] + C::from(1);
+    // SAFETY: every index is below `count`.
+    let bucket = |index| bucket_of(unsafe { from.key(index) });
+    for batch in 0..count / BATCH {
+        array::from_fn::<_, BATCH, _>(|i| bucket(batch * BATCH + i)).into_iter().for_each(&mut add);
+    }
+    (count / BATCH * BATCH..count).map(bucket).for_each(add);
+}
+
+/// Moves each record to its bucket's cursor, and advances that.
+///
+/// # Safety
+/// `from` has `count` records, `to` has every place that the cursors pass, and the two are apart.
+#[inline(always)]
+pub unsafe fn scatter<K: Bits, V: Copy, C: Counter, const N: usize>(
     from: impl Records<K, V>,
     to: impl Records<K, V>,
     count: usize,
-    mut place_of: impl FnMut(K) -> usize,
+    bucket_of: impl Fn(K) -> usize,
+    cursors: &mut [C; N],
 ) {
-    for index in 0..count {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let record = from.get(index);
-            to.set(place_of(record.0), record);
+    let mut take_place = |bucket: usize| {
+        let cursor = &mut cursors[bucket % N];
+        std::mem::replace(cursor, *cursor + C::from(1)).into()
+    };
+    // SAFETY: the caller's promise.
+    unsafe {
+        for batch in 0..count / BATCH {
+            let records: [_; BATCH] = array::from_fn(|i| from.get(batch * BATCH + i));
+            let places = records.map(|record| bucket_of(record.0)).map(&mut take_place);
+            (0..BATCH).for_each(|i| to.set(places[i], records[i]));
+        }
+        for index in count / BATCH * BATCH..count {
+            to.set(take_place(bucket_of(from.key(index))), from.get(index));
         }
     }
-}
-
-#[inline(always)]
-pub fn post_increment<N: Copy + From<u8> + std::ops::Add<Output = N>>(cursor: &mut N) -> N {
-    std::mem::replace(cursor, *cursor + N::from(1))
 }
 
 /// The least rank of some keys, and how many bits their distances from it take.
@@ -233,24 +270,22 @@ impl<K: Bits, V: Copy> Sorter<K, V> {
         spread: Spread<K>,
         shift: u32,
     ) {
-        const MASK: usize = (1 << WIDEST_DIGIT) - 1;
         let width = (spread.bits - shift).div_ceil(2);
-        let low = move |key| spread.digits(key, shift) & ((1 << width) - 1) & MASK;
-        let high = move |key| spread.digits(key, shift + width) & MASK;
-        let (mut lows, mut highs) = ([0u16; MASK + 1], [0u16; MASK + 1]);
+        let low = move |key| spread.digits(key, shift) & ((1 << width) - 1);
+        let high = move |key| spread.digits(key, shift + width);
         vectorised(
             #[inline(always)]
             // SAFETY: the places are those counted from the same keys, and all are below `count`.
             move || unsafe {
-                for index in 0..count {
-                    let key = source.key(index);
-                    lows[low(key)] += 1;
-                    highs[high(key)] += 1;
-                }
-                accumulate(&mut lows[..1 << width], 0);
-                accumulate(&mut highs[..1 << width], 0);
-                scatter(source, self.arena, count, |key| post_increment(&mut lows[low(key)]).into());
-                scatter(self.arena, self.output, count, |key| post_increment(&mut highs[high(key)]).into());
+                let [mut lows, mut highs] = [[0u16; 1 << WIDEST_DIGIT]; 2];
+                tally(source, count, low, &mut lows);
+                self.output.0.prefetch(count);
+                self.output.1.prefetch(count);
+                tally(source, count, high, &mut highs);
+                accumulate(&mut lows[..1 << width]);
+                accumulate(&mut highs[..1 << width]);
+                scatter(source, self.arena, count, low, &mut lows);
+                scatter(self.arena, self.output, count, high, &mut highs);
             },
         );
     }
@@ -259,10 +294,9 @@ impl<K: Bits, V: Copy> Sorter<K, V> {
     unsafe fn break_ties(self, count: usize, spread: Spread<K>, shift: u32) {
         // SAFETY: every index is below `count`.
         unsafe {
-            let rank = |index| self.order.rank(self.output.key(index));
             let leading = |index| spread.digits(self.output.key(index), shift);
             let mut end = 1;
-            while let Some(misplaced) = (end..count).find(|&index| rank(index) < rank(index - 1)) {
+            while let Some(misplaced) = first_descent(self.output.0.slice(0..count), end, self.order) {
                 let differs = |&index: &usize| leading(index) != leading(misplaced);
                 let start = (0..misplaced).rfind(differs).map_or(0, |index| index + 1);
                 end = (misplaced..count).find(differs).unwrap_or(count);
@@ -272,24 +306,44 @@ impl<K: Bits, V: Copy> Sorter<K, V> {
     }
 }
 
+/// The first index from `start` on whose key is less than the one before it.
+fn first_descent<K: Bits>(keys: &[K], mut start: usize, order: Order<K>) -> Option<usize> {
+    const STRIDE: usize = 16;
+    let descends = move |keys: &[K], index: usize| order.rank(keys[index]) < order.rank(keys[index - 1]);
+    vectorised(
+        #[inline(always)]
+        move || {
+            while let Some(window) = keys[start - 1..].first_chunk::<{ STRIDE + 1 }>() {
+                let descents =
+                    (0..STRIDE).fold(0, |found, i| found | u32::from(descends(window, i + 1)) << i);
+                if descents != 0 {
+                    return Some(start + descents.trailing_zeros() as usize);
+                }
+                start += STRIDE;
+            }
+            (start..keys.len()).find(|&index| descends(keys, index))
+        },
+    )
+}
+
 /// Moves records into buckets by their leading byte, and hands on the start and size of each.
 ///
 /// # Safety
 /// Both places have `count` records, and are apart.
-unsafe fn split<K: Bits, V>(
+unsafe fn split<K: Bits, V: Copy>(
     from: impl Records<K, V>,
     to: impl Records<K, V>,
     count: usize,
     spread: Spread<K>,
     mut sort_bucket: impl FnMut(usize, usize),
 ) {
-    let bucket = |key| usize::from(spread.digits(key, spread.bits.saturating_sub(u8::BITS)) as u8);
-    let mut cursors = [0; 1 << u8::BITS];
+    let bucket = |key| spread.digits(key, spread.bits.saturating_sub(u8::BITS));
+    let mut cursors = [0usize; 1 << u8::BITS];
     // SAFETY: the places are those counted from the same keys.
     unsafe {
-        (0..count).for_each(|index| cursors[bucket(from.key(index))] += 1);
-        accumulate(&mut cursors, 0);
-        scatter(from, to, count, |key| post_increment(&mut cursors[bucket(key)]));
+        tally(from, count, bucket, &mut cursors);
+        accumulate(&mut cursors);
+        scatter(from, to, count, bucket, &mut cursors);
     }
     cursors.into_iter().fold(0, |start, end| {
         sort_bucket(start, end - start);
