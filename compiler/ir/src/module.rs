@@ -9,6 +9,10 @@ use crate::source::SourceType;
 pub struct FuncId(u32);
 entity_impl!(FuncId, "fn");
 
+impl FuncId {
+    pub const FIRST: FuncId = FuncId(0);
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GlobalId(u32);
 entity_impl!(GlobalId, "g");

@@ -1,1 +1,114 @@
 //! Turns the code of one work-item into vector code for many.
+//!
+//! `lower` leaves scalar code of few forms, `plan` picks the tile of work-items that run together as a batch,
+//! `analysis` finds how values and branches differ within a batch, `emit` writes the batch's code, `suspend`
+//! cuts it at barriers, and `entry` wraps it in loops.
+
+mod analysis;
+mod context;
+mod cost;
+mod emit;
+mod entry;
+mod lower;
+mod plan;
+mod setup;
+mod suspend;
+
+use ferrocl_ir::{FuncId, Function, Module, Type};
+
+use analysis::provenance::Provenance;
+use context::Statics;
+pub use emit::atomic::identity;
+use emit::{Output, Version};
+use entry::EntryPoint;
+use lower::ids::Mapping;
+use plan::Traits;
+pub use setup::*;
+
+/// The kernel in what `generate` takes, and the entry point in what it gives.
+pub const KERNEL: FuncId = FuncId::FIRST;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(pub String);
+
+impl Error {
+    fn shape(fault: &str) -> Error {
+        Error(format!("the kernel cannot be vectorised: {fault}"))
+    }
+}
+
+pub struct Generated {
+    /// It may still call late built-ins.
+    pub module: Module,
+    pub layout: Layout,
+    pub tile: Tile,
+    pub remarks: Vec<Remark>,
+}
+
+/// `module` has the form that `ferrocl_llvm::simplify` gives. The entry point takes the kernel's name.
+pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
+    lower::copies::own_struct_params(&mut module, &setup.params);
+    lower::scalarise::scalarise(&mut module);
+    lower::copies::expand(&mut module, &setup.params);
+    let accumulators = lower::accumulators::find(&module, &setup.params);
+    let setup = &mut setup.clone();
+    accumulators.iter().for_each(|found| setup.params[found.param as usize].kind = ParamKind::Local);
+
+    let traits = Traits::of(&module, setup)?;
+    let plan = plan::choose(&module, setup, &traits)?;
+    let version = |tile, is_guarded| version(&module, plan.mapping, &traits, tile, is_guarded);
+    let fast = plan.has_fast_version.then(|| version(plan.tile, false)).transpose()?;
+    let general = version(if fast.is_some() { Tile { columns: 1, rows: 1, ..plan.tile } } else { plan.tile }, true)?;
+
+    let mut output = Output {
+        module: Module { globals: module.globals.clone(), files: module.files.clone(), ..Module::default() },
+        statics: Statics::new(&module, setup),
+        remarks: Vec::new(),
+        has_streamed: false,
+        instances: Default::default(),
+    };
+    let name = &module.functions[KERNEL].name;
+    output.module.functions.push(Function::new(name, &[], Type::VOID));
+    let entry = EntryPoint { mapping: plan.mapping, fast: fast.as_ref(), general: &general };
+    let (function, frame_bytes) = entry.emit(name, &mut output)?;
+    output.module.functions[KERNEL] = function;
+    for function in output.module.functions.values_mut() {
+        function.clear_unreachable_blocks();
+        function.remove_dead_code();
+    }
+    let layout = Layout {
+        span: plan.tile.span(),
+        linear: plan.mapping.linear,
+        local_end: output.statics.local_end,
+        frame_bytes,
+        suspends: general.suspends,
+        accumulators,
+        cycles: plan.cost.cycles,
+        bounded: plan.cost.bounded,
+    };
+    Ok(Generated { module: output.module, layout, tile: plan.tile, remarks: output.remarks })
+}
+
+fn version<'a>(source: &Module, mapping: Mapping<'a>, traits: &Traits, tile: Tile, is_guarded: bool) -> Result<Version<'a>, Error> {
+    let setup = mapping.setup;
+    let globals = source.globals.values().map(lower::without_contents).collect();
+    let mut module = Module { functions: source.functions.clone(), globals, ..Module::default() };
+    module.functions.values_mut().for_each(|f| mapping.lower(f));
+    if is_guarded {
+        mapping.guard(&mut module.functions[KERNEL], tile);
+    }
+    let private_bytes = lower::private::lay_out(&mut module, &setup.params, tile);
+    let suspends = traits.suspends(mapping, tile);
+    Ok(Version {
+        setup,
+        provenance: Provenance::new(&module, &setup.params),
+        yields: if suspends { traits.yielding_latches(&module)? } else { Vec::new() },
+        module,
+        tile,
+        limits: mapping.limits(),
+        private_bytes,
+        suspends,
+        may_stream: setup.thorough && !traits.synchronises,
+    })
+}

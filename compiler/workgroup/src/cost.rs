@@ -1,0 +1,227 @@
+//! Estimates the cycles that one batch takes. The figures only have to rank tiles, so they are round.
+
+use cranelift_entity::SecondaryMap;
+use ferrocl_abi::isa::Isa;
+use ferrocl_ir::builtin::Stage;
+use ferrocl_ir::{BinaryOp, Block, FuncId, Function, Module, Op, Terminator, Type, UnaryOp, Value};
+
+use crate::KERNEL;
+use crate::analysis::Analysis;
+use crate::analysis::groups::{self, Group, Pattern};
+use crate::analysis::provenance::Provenance;
+use crate::analysis::shape::Lanes;
+
+/// The guess for a loop of unknown length.
+const UNKNOWN_TRIPS: f32 = 32.0;
+/// How many operations the processor looks ahead, and so how far one batch overlaps the next.
+const WINDOW: f32 = 200.0;
+/// The operations that a late built-in becomes.
+pub const BUILTIN_SIZE: usize = 20;
+const MISPREDICTION: f32 = 12.0;
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub cycles: f32,
+    /// Whether no loop's length was guessed.
+    pub bounded: bool,
+}
+
+pub struct Estimator<'a> {
+    pub module: &'a Module,
+    pub analysis: &'a Analysis<'a>,
+    pub provenance: &'a Provenance,
+    pub isa: Isa,
+    pub suspends: bool,
+}
+
+/// The operations of a function and of all that it calls, each call counted.
+pub fn size(module: &Module) -> SecondaryMap<FuncId, usize> {
+    fn visit(module: &Module, id: FuncId, sizes: &mut SecondaryMap<FuncId, usize>) -> usize {
+        if sizes[id] == 0 {
+            let f = &module.functions[id];
+            let weigh = |value: Value| match f[value].op {
+                Op::Call(callee) => visit(module, callee, sizes),
+                Op::Builtin(_) => BUILTIN_SIZE,
+                _ => 1,
+            };
+            sizes[id] = f.insts().map(weigh).fold(1, usize::saturating_add);
+        }
+        sizes[id]
+    }
+    let mut sizes = SecondaryMap::new();
+    visit(module, KERNEL, &mut sizes);
+    sizes
+}
+
+impl Estimator<'_> {
+    pub fn batch(&self) -> Cost {
+        let (analysis, f) = (self.analysis, self.analysis.function);
+        let sizes = size(self.module);
+        let mut costs = vec![0.0; analysis.nest.levels.len()];
+        let mut bounded = !f.insts().any(|value| matches!(f[value].op, Op::Call(_) | Op::Host(_) | Op::Copy { .. } | Op::Fill { .. }));
+        for (index, level) in analysis.nest.levels.iter().enumerate().rev() {
+            let schedule = &analysis.schedule.levels[index];
+            let (mut own, mut inner) = (Vec::new(), 0.0);
+            let mut shares: Vec<f32> = Vec::new();
+            for (place, &node) in level.nodes.iter().enumerate() {
+                let from = |&from: &usize| shares[from] * if self.is_two_way(index, from) { 0.7 } else { 1.0 };
+                let share = if place == 0 { 1.0 } else { schedule.steps[place].predecessors.iter().map(from).sum::<f32>().min(1.0) };
+                shares.push(share);
+                match analysis.nest.inner_loop(index, node) {
+                    Some(inner_loop) => inner += share * costs[inner_loop],
+                    None => own.push((node, share)),
+                }
+            }
+            let once = self.iteration(&own, index, &sizes) + inner;
+            let trips = if index == 0 { Some(1.0) } else { trip_count(f, &level.nodes) };
+            bounded &= trips.is_some();
+            let waits = if schedule.is_divergent { 1.0 + 0.12 * (analysis.tile.items() as f32).log2() } else { 1.0 };
+            costs[index] = once * waits * trips.unwrap_or(UNKNOWN_TRIPS) + if trips.is_some() { 2.0 } else { MISPREDICTION };
+        }
+        Cost { cycles: costs[0], bounded }
+    }
+
+    /// Whether the batch takes just one of two ways on from a place, neither of which leaves.
+    fn is_two_way(&self, index: usize, place: usize) -> bool {
+        let (analysis, nest) = (self.analysis, &self.analysis.nest);
+        let successors = nest.successors(analysis.function, index, place);
+        let stays = |&next: &Block| nest.levels[index].exit != Some(next) && !analysis.function[next].terminator.successors().is_empty();
+        !analysis.schedule.levels[index].steps[place].is_divergent && successors.len() == 2 && successors.iter().all(stays)
+    }
+
+    /// One pass through a level's own blocks: bound by throughput or by a chain of latencies.
+    fn iteration(&self, blocks: &[(Block, f32)], index: usize, sizes: &SecondaryMap<FuncId, usize>) -> f32 {
+        let (analysis, f) = (self.analysis, self.analysis.function);
+        let tile = analysis.tile;
+        let carried: Vec<Value> = blocks.iter().take(index.min(1)).flat_map(|&(header, _)| f.phis(header)).collect();
+        // How long after the start each value is ready, and how long after the last iteration's results.
+        let mut ready: SecondaryMap<Value, (f32, Option<f32>)> = SecondaryMap::new();
+        carried.iter().filter(|&&phi| step_of(f, phi).is_none()).for_each(|&phi| ready[phi].1 = Some(0.0));
+        let (mut throughput, mut operations, mut longest) = (0.0, 0.0, 0f32);
+        for &(block, share) in blocks {
+            let groups = groups::find(analysis, self.provenance, KERNEL, block);
+            for &value in f[block].insts.iter().filter(|value| !carried.contains(value)) {
+                let (cycles, latency) = self.operation(value, groups.get(&value), sizes);
+                let copies = analysis.shape(value).spread.copies(tile) as f32;
+                throughput += share * cycles * copies;
+                operations += copies * (cycles * 2.5).max(1.0);
+                let operands = || f[value].args.iter().map(|&arg| ready[arg]);
+                let after_start = operands().map(|ready| ready.0).fold(0.0, f32::max) + latency;
+                ready[value] = (after_start, operands().filter_map(|ready| ready.1).reduce(f32::max).map(|at| at + latency));
+                longest = longest.max(after_start);
+            }
+            if let Terminator::Branch(condition, _) = f[block].terminator {
+                let on_data = ready[condition].0 > 5.0;
+                throughput += share * match analysis.shape(condition).lanes {
+                    Lanes::Uniform if on_data && tile.width == 1 => 0.25 * MISPREDICTION,
+                    _ if analysis.shape(condition).spread.copies(tile) > 1 => 1.0 + tile.vectors() as f32,
+                    Lanes::Uniform => 0.5,
+                    _ => 2.0,
+                };
+            }
+        }
+        let recurrence = carried.iter().flat_map(|&phi| &f[phi].args).filter_map(|&arg| ready[arg].1).fold(0.0, f32::max);
+        let recurrence = recurrence + if analysis.schedule.levels[index].is_divergent { 8.0 } else { 0.0 };
+        let registers = if self.isa == Isa::Avx512 { 28.0 } else { 13.0 };
+        let spilled = (1.0 - registers / self.pressure(blocks).max(1.0)).max(0.0);
+        (throughput * (1.0 + 1.5 * spilled)).max(recurrence).max(longest * (operations / WINDOW).min(1.0))
+    }
+
+    fn registers(&self, ty: Type) -> f32 {
+        (ty.with_lanes(self.analysis.tile.width).bytes() as f32 / self.isa.vector_bytes() as f32).max(1.0)
+    }
+
+    /// The most vector registers that these blocks' own values fill at once.
+    fn pressure(&self, blocks: &[(Block, f32)]) -> f32 {
+        let (analysis, f) = (self.analysis, self.analysis.function);
+        let order: Vec<Value> = blocks.iter().flat_map(|block| f[block.0].insts.iter().copied()).collect();
+        let mut last_use: SecondaryMap<Value, usize> = SecondaryMap::new();
+        for (at, &value) in order.iter().enumerate() {
+            let at = if matches!(f[value].op, Op::Phi(_)) && f[blocks[0].0].insts.contains(&value) { order.len() } else { at };
+            f[value].args.iter().for_each(|&arg| last_use[arg] = last_use[arg].max(at));
+        }
+        let mut freed = vec![0.0; order.len() + 2];
+        let (mut live, mut most) = (0.0, 0f32);
+        for (at, &value) in order.iter().enumerate() {
+            live -= freed[at];
+            let (shape, ty) = (analysis.shape(value), f[value].ty);
+            if shape.lanes == Lanes::Varying && ty.bits() > 1 && !ty.is_ptr() {
+                let registers = self.registers(ty) * shape.spread.copies(analysis.tile) as f32;
+                freed[last_use[value].max(at + 1)] += registers;
+                live += registers;
+            }
+            most = most.max(live);
+        }
+        most
+    }
+
+    /// The cycles that one copy keeps the processor busy, and its latency.
+    fn operation(&self, value: Value, group: Option<&Group>, sizes: &SecondaryMap<FuncId, usize>) -> (f32, f32) {
+        use BinaryOp::*;
+        let (analysis, f) = (self.analysis, self.analysis.function);
+        let (inst, width) = (&f[value], f32::from(analysis.tile.width));
+        let is_scalar = analysis.shape(value).lanes != Lanes::Varying;
+        let is_shared = |index: usize| analysis.shape(inst.args[index]).lanes == Lanes::Uniform;
+        let widest = inst.args.iter().map(|&arg| f[arg].ty).chain([inst.ty]).max_by_key(|ty| ty.bits()).unwrap_or(inst.ty);
+        let registers = if is_scalar { 1.0 } else { self.registers(widest) };
+        let unit = if is_scalar && !inst.ty.is_float() { 0.2 } else { 0.4 * registers };
+        let lanes = if is_scalar { 1.0 } else { width };
+        match &inst.op {
+            Op::Phi(_) | Op::Query(_) | Op::Alloca { .. } | Op::Unary(UnaryOp::Freeze) | Op::Fence { .. } => (0.0, 0.0),
+            Op::PtrAdd => (0.1, 0.0),
+            Op::Cast(_) if widest == Type::I64 && inst.ty.is_int() => (0.1, 0.0),
+            Op::Load(_) | Op::Store(_) if is_shared(0) => (0.5, 5.0),
+            Op::Load(_) | Op::Store(_) => group.map_or((0.0, 8.0), |group| self.access(group)),
+            Op::Atomic { .. } => {
+                let each = if self.provenance.class(KERNEL, inst.args[0]).is_unshared() { 2.0 } else { 15.0 };
+                let (merged, spread) = (each + 2.0 * width.log2(), analysis.shape(inst.args[0]).spread);
+                let share = spread.copies(analysis.tile) as f32 / analysis.tile.vectors() as f32;
+                if is_shared(0) { (1.0 + merged * share, each) } else { (each * width, each) }
+            }
+            Op::Barrier(_) => (if self.suspends { 12.0 } else { 0.0 }, 0.0),
+            &Op::Call(callee) => (sizes[callee] as f32 * if width > 1.0 { 0.6 } else { 0.3 }, 0.0),
+            Op::Host(_) | Op::Copy { .. } | Op::Fill { .. } => (30.0 * lanes, 0.0),
+            Op::Builtin(call) if call.stage == Stage::CrossLane => (4.0, 12.0),
+            Op::Builtin(_) => (BUILTIN_SIZE as f32 * unit, 2.0 * BUILTIN_SIZE as f32),
+            Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => (if is_scalar { 3.0 } else { 6.0 * registers }, 14.0),
+            Op::Binary(UDiv | SDiv | URem | SRem) if f.constant(inst.args[1]).is_some() => (6.0 * unit, 8.0),
+            Op::Binary(UDiv | SDiv | URem | SRem) => (if is_scalar { 7.0 } else { 12.0 * registers }, 20.0),
+            Op::Binary(Mul) => (1.5 * unit, 4.0),
+            _ if inst.ty.is_float() && inst.op != Op::Select => (unit, 4.0),
+            _ => (unit, if is_scalar { 1.0 } else { 2.0 }),
+        }
+    }
+
+    fn access(&self, group: &Group) -> (f32, f32) {
+        let (analysis, f) = (self.analysis, self.analysis.function);
+        let (leader, width) = (group.leader.0, f32::from(analysis.tile.width));
+        let affine = analysis.shape(f[leader].args[0]).lanes.affine();
+        let (registers, used) = (self.registers(Type::int(8 * group.field_bytes as u16)), group.members.len() as f32);
+        let (whole, single) = if group.is_store { (1.2, 2.5) } else { (0.7, 1.5) };
+        match group.pattern(affine.map(|affine| affine.stride)) {
+            Pattern::Uniform => (used, 8.0),
+            Pattern::Strided(pitch) => {
+                let pitch = pitch.abs() as f32;
+                (registers * pitch * (whole + 0.5 * pitch.log2()), 8.0)
+            }
+            Pattern::Scattered => (single * width + (used - 1.0) * 3.0 * registers, 20.0 + width),
+        }
+    }
+}
+
+/// What an iteration adds to a counter.
+fn step_of(f: &Function, phi: Value) -> Option<Value> {
+    let adds = |&&next: &&Value| matches!(f[next].op, Op::Binary(BinaryOp::Add) | Op::PtrAdd) && f[next].args[0] == phi;
+    let next = f[phi].args.iter().find(adds).filter(|&&next| !f[next].ty.is_float())?;
+    Some(f[*next].args[1])
+}
+
+/// The iterations of a loop whose latch compares a counter with a constant.
+fn trip_count(f: &Function, nodes: &[Block]) -> Option<f32> {
+    let condition = &f[f[*nodes.last()?].terminator.operand()?];
+    let (Op::ICmp(_), &[counter, limit]) = (&condition.op, &condition.args[..]) else { return None };
+    let phi = f.phis(nodes[0]).find(|&phi| phi == counter || f[phi].args.contains(&counter))?;
+    let start = f[phi].args.iter().find_map(|&arg| f.signed_constant(arg))?;
+    let trips = (f.signed_constant(limit)? as f32 - start as f32) / f.signed_constant(step_of(f, phi)?)? as f32;
+    (trips >= 0.0 && trips.is_finite()).then_some(trips + 1.0)
+}

@@ -1,0 +1,173 @@
+//! Loads and stores: chooses the form that an address's shape allows.
+
+use ferrocl_ir::{Access, CastOp, Op, Type, Value};
+
+use super::{Emitter, Form};
+use crate::KERNEL;
+use crate::analysis::address::split_root;
+use crate::analysis::groups::{Group, Pattern, accessed_type};
+use crate::analysis::provenance::Object;
+use crate::analysis::shape::Spread;
+use crate::lower::reinterpret;
+use crate::setup::SMALL_OBJECT;
+
+/// One copy of a group of accesses.
+pub(super) struct Transfer {
+    /// The type in which every field moves.
+    pub element: Type,
+    pub access: Access,
+    pub mask: Value,
+    /// Which fields are accessed.
+    pub used: Vec<bool>,
+    /// For a store, the vector of each field that is used.
+    pub stored: Option<Vec<Option<Value>>>,
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn uniform_access(&mut self, value: Value) {
+        let inst = &self.source[value];
+        let spread = self.spread_of(inst.args.iter().copied());
+        let access = |e: &mut Self, vector: usize| {
+            let pointer = e.first(inst.args[0], vector);
+            let mut args = vec![e.safe_address(pointer, spread, vector)];
+            if let Some(&stored) = inst.args.get(1) {
+                let (stored, mask) = (e.operand(stored, vector), e.mask_of(spread, vector));
+                args.push(e.last_active(stored, mask));
+            }
+            Form { first: Some(e.b.emit(inst.op.clone(), inst.ty, &args)), ..Form::EMPTY }
+        };
+        self.define(value, access);
+    }
+
+    pub(super) fn access(&mut self, group: &Group) {
+        let (source, (leader, leader_field)) = (self.source, group.leader);
+        let pointer = source[leader].args[0];
+        let spread = self.spread_of(group.members.iter().flat_map(|member| source[member.0].args.iter().copied()));
+        let pattern = group.pattern(self.shape(pointer).lanes.affine().map(|affine| affine.stride));
+        let back = -(leader_field as i64) * i64::from(group.field_bytes);
+
+        // All the checks come first, since after the first store it is too late to restart.
+        let mut starts = Vec::new();
+        for vector in spread.vectors(self.tile) {
+            let start = (pattern != Pattern::Scattered).then(|| self.start_of(pointer, spread, vector));
+            starts.push((vector, start.map(|(first, holds)| (self.b.ptr_offset(first, back), self.insist(holds)))));
+        }
+        for (vector, start) in starts {
+            let transfer = self.transfer(group, spread, vector);
+            let scattered = |e: &mut Self| e.scattered(&transfer, pointer, back, vector);
+            let loaded = match (start, pattern) {
+                (Some((start, holds)), Pattern::Strided(pitch)) => {
+                    self.choose(holds, |e| e.strided(&transfer, start, pitch), scattered)
+                }
+                (Some((start, holds)), _) => self.choose(holds, |e| e.shared(&transfer, start, spread, vector), scattered),
+                (None, _) => scattered(self),
+            };
+            for &(member, field) in group.members.iter().filter(|_| !group.is_store) {
+                let ty = self.wide(source[member].ty);
+                let lanes = reinterpret(&mut self.b, loaded[field], ty);
+                self.forms[member].push(Form { lanes: Some(lanes), ..Form::EMPTY });
+            }
+        }
+    }
+
+    /// Restarts unless `holds`, if it still can. Gives what is then left to ask.
+    fn insist(&mut self, holds: Value) -> Value {
+        let Some(restart) = self.restart.filter(|_| self.may_restart && self.b.constant(holds).is_none()) else {
+            return holds;
+        };
+        let next = self.b.new_block();
+        self.b.branch(holds, next, restart);
+        self.b.block = next;
+        self.b.int(Type::BOOL, 1)
+    }
+
+    fn transfer(&mut self, group: &Group, spread: Spread, vector: usize) -> Transfer {
+        let source = self.source;
+        let inst = &source[group.leader.0];
+        let ty = accessed_type(source, group.leader.0);
+        let element = if ty.is_float() && ty.bits() > 16 { ty } else { ty.as_int() };
+        let (Op::Load(access) | Op::Store(access)) = inst.op else { unreachable!("groups hold loads and stores") };
+        let class = self.version.provenance.class(self.id, inst.args[0]);
+        let is_streamed = class.buffer().is_some_and(|(_, facts)| facts.streamed && facts.disjoint) && !class.is_read;
+        let streaming = self.version.may_stream && is_streamed && !access.volatile;
+        let (mut used, mut stored) = (vec![false; group.fields], vec![None; group.fields]);
+        for &(member, field) in &group.members {
+            used[field] = true;
+            if group.is_store {
+                let (lanes, ty) = (self.lanes(source[member].args[1], vector), self.wide(element));
+                stored[field] = Some(reinterpret(&mut self.b, lanes, ty));
+            }
+        }
+        Transfer {
+            element,
+            access: Access { align: access.align.min(group.field_bytes), streaming, ..access },
+            mask: self.mask_of(spread, vector),
+            used,
+            stored: group.is_store.then_some(stored),
+        }
+    }
+
+    /// Every lane has the same record.
+    fn shared(&mut self, transfer: &Transfer, start: Value, spread: Spread, vector: usize) -> Vec<Value> {
+        let (start, element) = (self.safe_address(start, spread, vector), transfer.element);
+        let access = Access { streaming: false, ..transfer.access };
+        let mut loaded = Vec::new();
+        for field in 0..transfer.used.len() {
+            let pointer = self.b.ptr_offset(start, field as i64 * i64::from(element.bytes()));
+            match transfer.stored.as_ref().map(|stored| stored[field]) {
+                Some(Some(lanes)) => {
+                    let last = self.last_active(lanes, transfer.mask);
+                    self.b.emit(Op::Store(access), Type::VOID, &[pointer, last]);
+                }
+                Some(None) => {}
+                None => {
+                    let scalar = self.b.emit(Op::Load(access), element, &[pointer]);
+                    loaded.push(self.b.splat(scalar, self.tile.width));
+                }
+            }
+        }
+        loaded
+    }
+
+    /// Lane 0's address as the active lanes imply it, and whether they follow it by the stride.
+    pub(super) fn start_of(&mut self, pointer: Value, spread: Spread, vector: usize) -> (Value, Value) {
+        let (first, holds, stride) = (self.first(pointer, vector), self.holds(pointer, vector), self.stride(pointer));
+        if self.shape(pointer).lanes.affine().is_some_and(|affine| affine.loose_bits == 0) {
+            return (first, holds);
+        }
+        // Addresses in one small object that agree in their low 32 bits are the same.
+        let reach = stride.unsigned_abs().saturating_mul(self.tile.width.into());
+        if self.is_small(pointer) && reach < SMALL_OBJECT {
+            let mask = self.mask_of(spread, vector);
+            if self.is_full(mask) {
+                return (first, holds);
+            }
+            if let Some(root) = self.root_of(pointer, vector) {
+                let b = &mut self.b;
+                let [to, from] = [first, root].map(|pointer| b.cast(CastOp::PtrToInt, pointer, Type::I64));
+                let offset = b.sub(to, from);
+                let offset = b.resize(offset, Type::I32, true);
+                let offset = b.resize(offset, Type::I64, true);
+                return (b.ptr_add(root, offset), holds);
+            }
+        }
+        let lanes = self.lanes(pointer, vector);
+        (first, self.follows(lanes, first, stride))
+    }
+
+    pub(super) fn is_small(&self, pointer: Value) -> bool {
+        self.version.provenance.class(self.id, pointer).is_small()
+    }
+
+    /// One pointer into the object that every lane of `pointer` points into.
+    pub(super) fn root_of(&mut self, pointer: Value, vector: usize) -> Option<Value> {
+        let root = split_root(self.source, pointer).0;
+        match self.version.provenance.class(self.id, pointer).objects[..] {
+            _ if self.is_uniform(root) => Some(self.first(root, vector)),
+            [Object::Param(index, _)] if self.id == KERNEL => Some(self.first(self.source.params[index as usize], 0)),
+            [Object::Global { id, .. }] => Some(self.context.global(&mut self.b, &self.output.statics, id)),
+            [Object::Private] => Some(self.context.answer(&mut self.b, ferrocl_ir::Query::PrivateFrame)),
+            _ => None,
+        }
+    }
+}

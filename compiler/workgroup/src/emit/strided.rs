@@ -1,0 +1,156 @@
+//! Records that follow each other in memory: wide accesses and shuffles.
+
+use ferrocl_abi::isa::Isa;
+use ferrocl_ir::{Access, BinaryOp, CastOp, IntPredicate, Op, Type, Value};
+
+use super::Emitter;
+use super::memory::Transfer;
+use super::shuffle::{ANY, deinterleave, interleave, pack, reverse, slice, unpack};
+
+const CACHE_LINE: u32 = 64;
+
+/// A stretch of memory, and for each element of it the lane that accesses it.
+struct Stretch {
+    pointer: Value,
+    element: Type,
+    owners: Vec<Option<u32>>,
+}
+
+impl Emitter<'_, '_> {
+    /// Lane `i`'s record is `i * pitch` fields past `start`. A load gives a vector for each field.
+    pub(super) fn strided(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {
+        if pitch > 0 {
+            let is_packed = transfer.element.bytes() < 4 && (2..=8 / i64::from(transfer.element.bytes())).contains(&pitch);
+            let mut loaded = if is_packed {
+                self.packed_records(transfer, start, pitch as usize)
+            } else {
+                self.spread_records(transfer, start, pitch as usize)
+            };
+            loaded.truncate(transfer.used.len());
+            return loaded;
+        }
+        let b = &mut self.b;
+        let lowest = b.ptr_offset(start, pitch * i64::from(transfer.element.bytes()) * (i64::from(self.tile.width) - 1));
+        let mask = reverse(b, transfer.mask);
+        let reversed = |fields: &Vec<Option<Value>>| fields.iter().map(|field| field.map(|lanes| reverse(b, lanes))).collect();
+        let stored = transfer.stored.as_ref().map(reversed);
+        let loaded = self.strided(&Transfer { mask, stored, used: transfer.used.clone(), ..*transfer }, lowest, -pitch);
+        loaded.into_iter().map(|lanes| reverse(&mut self.b, lanes)).collect()
+    }
+
+    /// Who accesses each of the elements in `range`. Loads may read the gaps inside a record.
+    fn owners(&self, transfer: &Transfer, pitch: usize, range: std::ops::Range<usize>) -> Vec<Option<u32>> {
+        let (width, fields) = (usize::from(self.tile.width), transfer.used.len());
+        let is_load = transfer.stored.is_none();
+        let reads_all = is_load && self.is_full(transfer.mask);
+        let owner = |at: usize| {
+            let (lane, field) = (at / pitch, at % pitch);
+            let is_accessed = if field < fields { is_load || transfer.used[field] } else { reads_all && lane + 1 < width };
+            (lane < width && is_accessed).then_some(lane as u32)
+        };
+        range.map(owner).collect()
+    }
+
+    fn spread_records(&mut self, transfer: &Transfer, start: Value, pitch: usize) -> Vec<Value> {
+        let (width, element) = (usize::from(self.tile.width), transfer.element);
+        let stretch = |index: usize| Stretch {
+            pointer: self.b.ptr_offset(start, (index * width) as i64 * i64::from(element.bytes())),
+            element,
+            owners: self.owners(transfer, pitch, index * width..(index + 1) * width),
+        };
+        let stretches: Vec<Stretch> = (0..pitch).map(stretch).collect();
+        let Some(stored) = &transfer.stored else {
+            let vectors: Vec<Value> = stretches.iter().map(|stretch| self.load_stretch(transfer, stretch)).collect();
+            return deinterleave(&mut self.b, &vectors);
+        };
+        let gap = self.b.undef(self.wide(element));
+        let fields: Vec<Value> = (0..pitch).map(|field| stored.get(field).copied().flatten().unwrap_or(gap)).collect();
+        let vectors = interleave(&mut self.b, &fields);
+        self.store_stretches(transfer, &stretches, &vectors);
+        Vec::new()
+    }
+
+    /// Records so small that each is handled as one integer.
+    fn packed_records(&mut self, transfer: &Transfer, start: Value, pitch: usize) -> Vec<Value> {
+        let (width, element, padded) = (usize::from(self.tile.width), transfer.element, pitch.next_power_of_two());
+        let record = Type::int(element.bits() * padded as u16);
+        let (records, elements) = (self.wide(record), element.with_lanes((width * padded) as u16));
+        let mut stretch = Stretch { pointer: start, element, owners: self.owners(transfer, pitch, 0..width * padded) };
+        if stretch.owners.iter().all(Option::is_some) {
+            stretch = Stretch { pointer: start, element: record, owners: (0..width as u32).map(Some).collect() };
+        }
+        if let Some(stored) = &transfer.stored {
+            let packed = pack(&mut self.b, stored, records);
+            let mut vector = self.b.bitcast(packed, stretch.element.with_lanes(stretch.owners.len() as u16));
+            if padded > pitch {
+                let source = |at: usize| if at < width * pitch { (at / pitch * padded + at % pitch) as u32 } else { ANY };
+                vector = self.b.shuffle(vector, vector, (0..width * padded).map(source));
+            }
+            self.store_stretches(transfer, &[stretch], &[vector]);
+            return Vec::new();
+        }
+        let mut vector = self.load_stretch(transfer, &stretch);
+        if padded > pitch {
+            let source = |at: usize| if at % padded < pitch { (at / padded * pitch + at % padded) as u32 } else { ANY };
+            vector = self.b.shuffle(vector, vector, (0..elements.lanes.into()).map(source));
+        }
+        let packed = self.b.bitcast(vector, records);
+        (0..pitch).map(|field| unpack(&mut self.b, packed, field, element)).collect()
+    }
+
+    /// How many elements a plain access can take in the place of a masked one.
+    fn plain_count(&self, transfer: &Transfer, stretch: &Stretch) -> Option<usize> {
+        let count = stretch.owners.iter().take_while(|owner| owner.is_some()).count();
+        let is_prefix = self.is_full(transfer.mask) && stretch.owners[count..].iter().all(Option::is_none);
+        let masks_are_cheap = self.version.setup.isa == Isa::Avx512;
+        (is_prefix && (count == stretch.owners.len() || !masks_are_cheap) && count > 1).then_some(count)
+    }
+
+    fn stretch_mask(&mut self, transfer: &Transfer, stretch: &Stretch) -> Value {
+        if self.is_full(transfer.mask) {
+            return self.b.int_vector(Type::BOOL, stretch.owners.iter().map(|owner| owner.is_some().into()));
+        }
+        let (off, width) = (self.b.int(self.wide(Type::BOOL), 0), self.tile.width.into());
+        self.b.shuffle(transfer.mask, off, stretch.owners.iter().map(|owner| owner.unwrap_or(width)))
+    }
+
+    fn load_stretch(&mut self, transfer: &Transfer, stretch: &Stretch) -> Value {
+        let (access, lanes) = (Access { streaming: false, ..transfer.access }, stretch.owners.len());
+        if let Some(count) = self.plain_count(transfer, stretch) {
+            let loaded = self.b.emit(Op::Load(access), stretch.element.with_lanes(count as u16), &[stretch.pointer]);
+            return slice(&mut self.b, loaded, 0, lanes);
+        }
+        let mask = self.stretch_mask(transfer, stretch);
+        self.b.emit(Op::MaskedLoad(access), stretch.element.with_lanes(lanes as u16), &[stretch.pointer, mask])
+    }
+
+    fn store_stretches(&mut self, transfer: &Transfer, stretches: &[Stretch], vectors: &[Value]) {
+        let store_all = |e: &mut Self, access: Access| {
+            for (stretch, &vector) in stretches.iter().zip(vectors) {
+                if let Some(count) = e.plain_count(transfer, stretch) {
+                    let vector = slice(&mut e.b, vector, 0, count);
+                    e.b.emit(Op::Store(access), Type::VOID, &[stretch.pointer, vector]);
+                } else {
+                    let mask = e.stretch_mask(transfer, stretch);
+                    e.b.emit(Op::MaskedStore(access), Type::VOID, &[stretch.pointer, vector, mask]);
+                }
+            }
+            Vec::new()
+        };
+        let cached = Access { streaming: false, ..transfer.access };
+        let bytes = self.b.ty(vectors[0]).bytes();
+        let is_whole = |stretch: &Stretch| self.plain_count(transfer, stretch) == Some(stretch.owners.len());
+        // Streaming pays only for whole cache lines, which the tile's other vectors help to fill.
+        let fills_lines = bytes * stretches.len() as u32 * u32::from(self.tile.columns) >= CACHE_LINE;
+        if !(transfer.access.streaming && bytes >= 16 && fills_lines && stretches.iter().all(is_whole)) {
+            store_all(self, cached);
+            return;
+        }
+        self.output.has_streamed = true;
+        let align = bytes.min(CACHE_LINE);
+        let address = self.b.cast(CastOp::PtrToInt, stretches[0].pointer, Type::I64);
+        let past = self.b.binary_imm(BinaryOp::And, address, i64::from(align) - 1);
+        let is_aligned = self.b.icmp_imm(IntPredicate::Eq, past, 0);
+        self.choose(is_aligned, |e| store_all(e, Access { align, ..transfer.access }), |e| store_all(e, cached));
+    }
+}

@@ -1,0 +1,161 @@
+//! The entry point: loops over a chunk's groups and over each group's batches.
+
+use std::mem::offset_of;
+
+use ferrocl_abi::launch::Chunk;
+use ferrocl_ir::{BinaryOp, Block, Builder, Flags, Function, IntPredicate, Linkage, Op, Ordering, Query, Scope};
+use ferrocl_ir::{Terminator, Type, Value};
+
+use crate::Error;
+use crate::context::Context;
+use crate::emit::{self, Output, Version};
+use crate::lower::ids::Mapping;
+use crate::setup::{Space, Tile};
+use crate::suspend::Rounds;
+
+/// A loop that runs at least once.
+struct Counter {
+    value: Value,
+    /// Its header, end and step, unless it is known to run just once.
+    repeats: Option<(Block, Value, u64)>,
+}
+
+impl Counter {
+    fn open(b: &mut Builder, start: Value, end: Value, step: u64) -> Counter {
+        if start == end || b.constant(start).zip(b.constant(end)).is_some_and(|(start, end)| end - start <= step) {
+            return Counter { value: start, repeats: None };
+        }
+        let (before, header) = (b.block, b.new_block());
+        b.enter(header);
+        Counter { value: b.emit(Op::Phi(vec![before]), Type::I64, &[start]), repeats: Some((header, end, step)) }
+    }
+
+    fn close(self, b: &mut Builder) {
+        let Some((header, end, step)) = self.repeats else { return };
+        let (step, latch, after) = (b.bits(Type::I64, step), b.block, b.new_block());
+        let next = b.flagged(BinaryOp::Add, self.value, step, Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP);
+        b.add_incoming(self.value, latch, next);
+        let again = b.icmp(IntPredicate::Ult, next, end);
+        b.branch(again, header, after);
+        b.block = after;
+    }
+}
+
+/// Loops over a box in steps of a tile, with the tile's own direction innermost.
+fn over_tiles<T>(
+    b: &mut Builder,
+    tile: Tile,
+    [start, end]: [[Value; 3]; 2],
+    body: impl FnOnce(&mut Builder, [Value; 3]) -> T,
+) -> T {
+    let order = [3 - tile.along - tile.across, tile.across, tile.along].map(usize::from);
+    let mut position = start;
+    let counters = order.map(|d| Counter::open(b, start[d], end[d], tile.span()[d]));
+    order.iter().zip(&counters).for_each(|(&d, counter)| position[d] = counter.value);
+    let result = body(b, position);
+    counters.into_iter().rev().for_each(|counter| counter.close(b));
+    result
+}
+
+pub struct EntryPoint<'a> {
+    pub mapping: Mapping<'a>,
+    /// Runs whole tiles whose lanes agree, and leaves the rest to `general`.
+    pub fast: Option<&'a Version<'a>>,
+    pub general: &'a Version<'a>,
+}
+
+impl EntryPoint<'_> {
+    /// Also gives the bytes of one batch's frame.
+    pub fn emit(&self, name: &str, output: &mut Output) -> Result<(Function, u64), Error> {
+        let mut function = Function::new(name, &[Type::PTR; 3], Type::VOID);
+        (function.linkage, function.loc) = (Linkage::Export, self.general.module.functions[crate::KERNEL].loc);
+        let [launch, chunk, arena] = [0, 1, 2].map(|index| function.params[index]);
+        let b = &mut Builder::new(&mut function);
+        let mut context = Context::new(b, launch, arena);
+        let chunk = [offset_of!(Chunk, start), offset_of!(Chunk, end)].map(|field| {
+            [0, 1, 2].map(|d| {
+                let pointer = b.ptr_offset(chunk, (field + 8 * d) as i64);
+                b.load(Type::I64, pointer, 8)
+            })
+        });
+        context.frame = context.answer(b, Query::PrivateStart);
+        let start = b.new_block();
+        b.enter(start);
+        let frame_bytes = match self.mapping.setup.space {
+            Space::Items => self.batches(b, &mut context, output, chunk),
+            Space::Groups => over_tiles(b, Tile::single(1, 0), chunk, |b, group| {
+                context.group = group;
+                let items = [[b.int(Type::I64, 0); 3], self.group_ends(b, &mut context)];
+                self.batches(b, &mut context, output, items)
+            }),
+        }?;
+        if output.has_streamed {
+            b.emit(Op::Fence { order: Ordering::SeqCst, scope: Scope::System }, Type::VOID, &[]);
+        }
+        b.terminate(Terminator::Return(None));
+        Ok((function, frame_bytes))
+    }
+
+    fn group_ends(&self, b: &mut Builder, context: &mut Context) -> [Value; 3] {
+        if let Some(ends) = self.mapping.ends() {
+            return ends.map(|end| b.bits(Type::I64, end));
+        }
+        let sizes = [0, 1, 2].map(|d| {
+            let known = [Query::GroupId(d), Query::EnqueuedLocalSize(d), Query::GlobalSize(d)].map(|q| context.answer(b, q));
+            crate::lower::ids::local_size(b, known)
+        });
+        let one = b.int(Type::I64, 1);
+        if self.mapping.linear { [sizes.into_iter().fold(one, |all, size| b.mul(all, size)), one, one] } else { sizes }
+    }
+
+    fn batches(&self, b: &mut Builder, context: &mut Context, output: &mut Output, items: [[Value; 3]; 2]) -> Result<u64, Error> {
+        let general = self.general;
+        context.position_end = items[1];
+        if general.suspends {
+            let mut rounds = Rounds::open(b, context.frame, general.private_bytes);
+            let frame_bytes = over_tiles(b, general.tile, items, |b, position| {
+                context.position = position;
+                rounds.batch(b, |b, frame| {
+                    context.frame = frame;
+                    emit::kernel(b, general, output, context, None)
+                })
+            });
+            rounds.close(b);
+            return frame_bytes;
+        }
+        let run_general = |b: &mut Builder, context: &mut Context, output: &mut Output, items| {
+            over_tiles(b, general.tile, items, |b, position| {
+                context.position = position;
+                emit::kernel(b, general, output, context, None)
+            })
+        };
+        let Some(fast) = self.fast else { return run_general(b, context, output, items).map(|()| general.private_bytes) };
+        over_tiles(b, fast.tile, items, |b, position| {
+            let [restart, whole, next] = [(); 3].map(|()| b.new_block());
+            let (span, first_block) = (fast.tile.span(), b.block);
+            let mut ends = [0, 1, 2].map(|d| b.binary_imm(BinaryOp::Add, position[d], span[d] as i64));
+            let overhanging = self.mapping.overhanging(fast.tile);
+            let yes = b.int(Type::BOOL, 1);
+            let fits = overhanging.iter().fold(yes, |all, &d| {
+                let fits = b.icmp(IntPredicate::Ule, ends[d], items[1][d]);
+                b.and(all, fits)
+            });
+            if overhanging.is_empty() { b.jump(whole) } else { b.branch(fits, whole, restart) }
+            b.block = whole;
+            context.position = position;
+            emit::kernel(b, fast, output, context, Some(restart))?;
+            b.jump(next);
+            let mut emitted = b.blocks.iter().filter(|&(block, _)| block >= first_block);
+            if emitted.any(|(_, data)| data.terminator.successors().contains(&restart)) {
+                b.block = restart;
+                overhanging.iter().for_each(|&d| ends[d] = b.binary(BinaryOp::UMin, ends[d], items[1][d]));
+                // A loop whose ends are one value runs once.
+                (0..3).filter(|&d| span[d] == general.tile.span()[d]).for_each(|d| ends[d] = position[d]);
+                run_general(b, context, output, [position, ends])?;
+                b.jump(next);
+            }
+            b.block = next;
+            Ok(general.private_bytes.max(fast.private_bytes))
+        })
+    }
+}
