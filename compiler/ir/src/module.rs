@@ -56,6 +56,13 @@ pub struct Global {
     pub relocations: Vec<Relocation>,
 }
 
+impl Global {
+    /// Its kind and size alone, which are cheap to copy.
+    pub fn without_contents(&self) -> Global {
+        Global { name: String::new(), initial: Vec::new(), relocations: Vec::new(), ..*self }
+    }
+}
+
 /// The eight bytes at `offset` start as the address of `target` plus `addend`.
 #[derive(Clone, Copy, Debug)]
 pub struct Relocation {

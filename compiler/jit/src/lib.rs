@@ -1,17 +1,41 @@
 //! Chooses, compiles and runs the machine code for a launch.
 
-use std::ops::Range;
-use std::sync::Arc;
-use std::time::Duration;
+mod accumulate;
+mod checks;
+mod code;
+mod explain;
+mod facts;
+mod gate;
+mod kernel;
+mod launch;
+mod pipeline;
+mod source;
+mod specialise;
+mod units;
 
 use ferrocl_abi::image::ImageDescriptor;
 use ferrocl_abi::launch::NdRange;
-use ferrocl_abi::services::Services;
-use ferrocl_program::Executable;
 
-#[derive(Debug, thiserror::Error)]
+pub use explain::Detail;
+pub use gate::{CompilePause, pause_compiles};
+pub use kernel::KernelCode;
+pub use launch::Launch;
+
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(pub String);
+
+impl From<ferrocl_llvm::Error> for Error {
+    fn from(error: ferrocl_llvm::Error) -> Error {
+        Error(error.0)
+    }
+}
+
+impl From<ferrocl_workgroup::Error> for Error {
+    fn from(error: ferrocl_workgroup::Error) -> Error {
+        Error(error.0)
+    }
+}
 
 /// A kernel argument at launch.
 #[derive(Clone, Copy, Debug)]
@@ -39,73 +63,4 @@ pub struct Request<'a> {
     pub indirect_access: bool,
     /// How many threads may work on it.
     pub threads: usize,
-}
-
-/// The compiled variants of one kernel. Share it among all the kernel objects of that kernel.
-pub struct KernelCode {}
-
-impl KernelCode {
-    /// `kernel` indexes the module's kernels. This compiles nothing.
-    pub fn new(program: Arc<Executable>, kernel: usize) -> KernelCode {
-        todo!("{} {kernel}", program.debug)
-    }
-
-    /// The group size for a launch that names none. It divides `global`.
-    pub fn default_group_size(&self, global: [u64; 3], threads: usize) -> [u64; 3] {
-        todo!("{global:?} {threads}")
-    }
-
-    /// Finds or compiles the code for a launch and copies the arguments. Any thread may call it.
-    pub fn prepare(self: &Arc<Self>, request: &Request) -> Result<Launch, Error> {
-        todo!("{:?}", request.range)
-    }
-}
-
-/// A launch that is ready to run, any number of times. It is `Send` and `Sync`.
-pub struct Launch {}
-
-impl Launch {
-    /// The work comes in this many units, to be started in rising order.
-    pub fn units(&self) -> u64 {
-        todo!()
-    }
-
-    /// The size of the arena that each thread needs.
-    pub fn arena_bytes(&self) -> usize {
-        todo!()
-    }
-
-    /// A rough upper bound on one thread's time for all of it, if the kernel has no loop of unknown length.
-    pub fn bounded_time(&self) -> Option<Duration> {
-        todo!()
-    }
-
-    /// What one thread should need for all of it, going by earlier launches.
-    pub fn expected_time(&self) -> Option<Duration> {
-        todo!()
-    }
-
-    pub fn services(&self) -> &Services {
-        todo!()
-    }
-
-    /// Runs some units on this thread, in the default floating-point mode, and restores the thread's mode.
-    ///
-    /// # Safety
-    /// The arguments' memory is alive, and `arena` is this thread's own, page-aligned and large enough.
-    pub unsafe fn run(&self, units: Range<u64>, arena: *mut u8) {
-        todo!("{units:?} {arena:?}")
-    }
-
-    /// Reports how long the launch took from start to end, so that hot kernels get better code.
-    pub fn finished(&self, elapsed: Duration) {
-        todo!("{elapsed:?}")
-    }
-}
-
-/// Waits for running compiles and keeps new ones from starting until it is dropped: for fork and exit.
-pub struct CompilePause {}
-
-pub fn pause_compiles() -> CompilePause {
-    todo!()
 }

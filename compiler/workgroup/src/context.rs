@@ -25,7 +25,8 @@ impl Statics {
             {
                 in_arena.entry(id).or_insert_with(|| {
                     let global = &module.globals[id];
-                    let align = u64::from(global.align).max(global.size.next_power_of_two().min(BASE_ALIGNMENT as u64));
+                    let align = u64::from(global.align)
+                        .max(global.size.next_power_of_two().min(BASE_ALIGNMENT as u64));
                     let start = local_end.next_multiple_of(align);
                     local_end = start + global.size;
                     start
@@ -58,7 +59,15 @@ fn at_entry(b: &mut Builder, emit: impl FnOnce(&mut Builder) -> Value) -> Value 
 impl Context {
     pub fn new(b: &mut Builder, launch: Value, arena: Value) -> Context {
         let zero = [b.int(Type::I64, 0); 3];
-        Context { launch, arena, position: zero, group: zero, frame: arena, position_end: zero, loaded: FxHashMap::default() }
+        Context {
+            launch,
+            arena,
+            position: zero,
+            group: zero,
+            frame: arena,
+            position_end: zero,
+            loaded: FxHashMap::default(),
+        }
     }
 
     /// The leading arguments of a call.
@@ -68,7 +77,8 @@ impl Context {
 
     /// Gives a callee the parameters that match `passed`.
     pub fn received(f: &mut Function) -> Context {
-        let [[launch, arena, frame], position, group] = [Type::PTR, Type::I64, Type::I64].map(|ty| [(); 3].map(|()| f.add_param(ty)));
+        let [[launch, arena, frame], position, group] =
+            [Type::PTR, Type::I64, Type::I64].map(|ty| [(); 3].map(|()| f.add_param(ty)));
         Context { frame, position, group, ..Context::new(&mut Builder::new(f), launch, arena) }
     }
 
@@ -104,7 +114,8 @@ impl Context {
             Query::WorkDim => (offset_of!(LaunchBlock, range.dimensions), 0),
             Query::Services => (offset_of!(LaunchBlock, services), 0),
             Query::PrivateStart | Query::PrivateEnd => {
-                let (start, end) = (offset_of!(LaunchBlock, private_offset), offset_of!(LaunchBlock, arena_bytes));
+                let (start, end) =
+                    (offset_of!(LaunchBlock, private_offset), offset_of!(LaunchBlock, arena_bytes));
                 let offset = self.field(b, Type::I64, if query == Query::PrivateStart { start } else { end });
                 return self.in_arena(b, offset);
             }
@@ -114,7 +125,8 @@ impl Context {
     }
 
     pub fn argument(&mut self, b: &mut Builder, param: Param, ty: Type) -> Value {
-        let (block, offset) = (self.field(b, Type::PTR, offset_of!(LaunchBlock, arguments)), u64::from(param.offset));
+        let (block, offset) =
+            (self.field(b, Type::PTR, offset_of!(LaunchBlock, arguments)), u64::from(param.offset));
         match param.kind {
             ParamKind::Struct { .. } => at_entry(b, |b| b.ptr_offset(block, offset as i64)),
             ParamKind::Local => {

@@ -58,14 +58,21 @@ impl Estimator<'_> {
         let (analysis, f) = (self.analysis, self.analysis.function);
         let sizes = size(self.module);
         let mut costs = vec![0.0; analysis.nest.levels.len()];
-        let mut bounded = !f.insts().any(|value| matches!(f[value].op, Op::Call(_) | Op::Host(_) | Op::Copy { .. } | Op::Fill { .. }));
+        let mut bounded = !f.insts().any(|value| {
+            matches!(f[value].op, Op::Call(_) | Op::Host(_) | Op::Copy { .. } | Op::Fill { .. })
+        });
         for (index, level) in analysis.nest.levels.iter().enumerate().rev() {
             let schedule = &analysis.schedule.levels[index];
             let (mut own, mut inner) = (Vec::new(), 0.0);
             let mut shares: Vec<f32> = Vec::new();
             for (place, &node) in level.nodes.iter().enumerate() {
-                let from = |&from: &usize| shares[from] * if self.is_two_way(index, from) { 0.7 } else { 1.0 };
-                let share = if place == 0 { 1.0 } else { schedule.steps[place].predecessors.iter().map(from).sum::<f32>().min(1.0) };
+                let from =
+                    |&from: &usize| shares[from] * if self.is_two_way(index, from) { 0.7 } else { 1.0 };
+                let share = if place == 0 {
+                    1.0
+                } else {
+                    schedule.steps[place].predecessors.iter().map(from).sum::<f32>().min(1.0)
+                };
                 shares.push(share);
                 match analysis.nest.inner_loop(index, node) {
                     Some(inner_loop) => inner += share * costs[inner_loop],
@@ -75,8 +82,10 @@ impl Estimator<'_> {
             let once = self.iteration(&own, index, &sizes) + inner;
             let trips = if index == 0 { Some(1.0) } else { trip_count(f, &level.nodes) };
             bounded &= trips.is_some();
-            let waits = if schedule.is_divergent { 1.0 + 0.12 * (analysis.tile.items() as f32).log2() } else { 1.0 };
-            costs[index] = once * waits * trips.unwrap_or(UNKNOWN_TRIPS) + if trips.is_some() { 2.0 } else { MISPREDICTION };
+            let waits =
+                if schedule.is_divergent { 1.0 + 0.12 * (analysis.tile.items() as f32).log2() } else { 1.0 };
+            costs[index] = once * waits * trips.unwrap_or(UNKNOWN_TRIPS)
+                + if trips.is_some() { 2.0 } else { MISPREDICTION };
         }
         Cost { cycles: costs[0], bounded }
     }
@@ -85,15 +94,21 @@ impl Estimator<'_> {
     fn is_two_way(&self, index: usize, place: usize) -> bool {
         let (analysis, nest) = (self.analysis, &self.analysis.nest);
         let successors = nest.successors(analysis.function, index, place);
-        let stays = |&next: &Block| nest.levels[index].exit != Some(next) && !analysis.function[next].terminator.successors().is_empty();
-        !analysis.schedule.levels[index].steps[place].is_divergent && successors.len() == 2 && successors.iter().all(stays)
+        let stays = |&next: &Block| {
+            nest.levels[index].exit != Some(next)
+                && !analysis.function[next].terminator.successors().is_empty()
+        };
+        !analysis.schedule.levels[index].steps[place].is_divergent
+            && successors.len() == 2
+            && successors.iter().all(stays)
     }
 
     /// One pass through a level's own blocks: bound by throughput or by a chain of latencies.
     fn iteration(&self, blocks: &[(Block, f32)], index: usize, sizes: &SecondaryMap<FuncId, usize>) -> f32 {
         let (analysis, f) = (self.analysis, self.analysis.function);
         let tile = analysis.tile;
-        let carried: Vec<Value> = blocks.iter().take(index.min(1)).flat_map(|&(header, _)| f.phis(header)).collect();
+        let carried: Vec<Value> =
+            blocks.iter().take(index.min(1)).flat_map(|&(header, _)| f.phis(header)).collect();
         // How long after the start each value is ready, and how long after the last iteration's results.
         let mut ready: SecondaryMap<Value, (f32, Option<f32>)> = SecondaryMap::new();
         carried.iter().filter(|&&phi| step_of(f, phi).is_none()).for_each(|&phi| ready[phi].1 = Some(0.0));
@@ -107,20 +122,25 @@ impl Estimator<'_> {
                 operations += copies * (cycles * 2.5).max(1.0);
                 let operands = || f[value].args.iter().map(|&arg| ready[arg]);
                 let after_start = operands().map(|ready| ready.0).fold(0.0, f32::max) + latency;
-                ready[value] = (after_start, operands().filter_map(|ready| ready.1).reduce(f32::max).map(|at| at + latency));
+                ready[value] = (
+                    after_start,
+                    operands().filter_map(|ready| ready.1).reduce(f32::max).map(|at| at + latency),
+                );
                 longest = longest.max(after_start);
             }
             if let Terminator::Branch(condition, _) = f[block].terminator {
                 let on_data = ready[condition].0 > 5.0;
-                throughput += share * match analysis.shape(condition).lanes {
-                    Lanes::Uniform if on_data && tile.width == 1 => 0.25 * MISPREDICTION,
-                    _ if analysis.shape(condition).spread.copies(tile) > 1 => 1.0 + tile.vectors() as f32,
-                    Lanes::Uniform => 0.5,
-                    _ => 2.0,
-                };
+                throughput += share
+                    * match analysis.shape(condition).lanes {
+                        Lanes::Uniform if on_data && tile.width == 1 => 0.25 * MISPREDICTION,
+                        _ if analysis.shape(condition).spread.copies(tile) > 1 => 1.0 + tile.vectors() as f32,
+                        Lanes::Uniform => 0.5,
+                        _ => 2.0,
+                    };
             }
         }
-        let recurrence = carried.iter().flat_map(|&phi| &f[phi].args).filter_map(|&arg| ready[arg].1).fold(0.0, f32::max);
+        let recurrence =
+            carried.iter().flat_map(|&phi| &f[phi].args).filter_map(|&arg| ready[arg].1).fold(0.0, f32::max);
         let recurrence = recurrence + if analysis.schedule.levels[index].is_divergent { 8.0 } else { 0.0 };
         let registers = if self.isa == Isa::Avx512 { 28.0 } else { 13.0 };
         let spilled = (1.0 - registers / self.pressure(blocks).max(1.0)).max(0.0);
@@ -137,7 +157,11 @@ impl Estimator<'_> {
         let order: Vec<Value> = blocks.iter().flat_map(|block| f[block.0].insts.iter().copied()).collect();
         let mut last_use: SecondaryMap<Value, usize> = SecondaryMap::new();
         for (at, &value) in order.iter().enumerate() {
-            let at = if matches!(f[value].op, Op::Phi(_)) && f[blocks[0].0].insts.contains(&value) { order.len() } else { at };
+            let at = if matches!(f[value].op, Op::Phi(_)) && f[blocks[0].0].insts.contains(&value) {
+                order.len()
+            } else {
+                at
+            };
             f[value].args.iter().for_each(|&arg| last_use[arg] = last_use[arg].max(at));
         }
         let mut freed = vec![0.0; order.len() + 2];
@@ -156,18 +180,31 @@ impl Estimator<'_> {
     }
 
     /// The cycles that one copy keeps the processor busy, and its latency.
-    fn operation(&self, value: Value, group: Option<&Group>, sizes: &SecondaryMap<FuncId, usize>) -> (f32, f32) {
+    fn operation(
+        &self,
+        value: Value,
+        group: Option<&Group>,
+        sizes: &SecondaryMap<FuncId, usize>,
+    ) -> (f32, f32) {
         use BinaryOp::*;
         let (analysis, f) = (self.analysis, self.analysis.function);
         let (inst, width) = (&f[value], f32::from(analysis.tile.width));
         let is_scalar = analysis.shape(value).lanes != Lanes::Varying;
         let is_shared = |index: usize| analysis.shape(inst.args[index]).lanes == Lanes::Uniform;
-        let widest = inst.args.iter().map(|&arg| f[arg].ty).chain([inst.ty]).max_by_key(|ty| ty.bits()).unwrap_or(inst.ty);
+        let widest = inst
+            .args
+            .iter()
+            .map(|&arg| f[arg].ty)
+            .chain([inst.ty])
+            .max_by_key(|ty| ty.bits())
+            .unwrap_or(inst.ty);
         let registers = if is_scalar { 1.0 } else { self.registers(widest) };
         let unit = if is_scalar && !inst.ty.is_float() { 0.2 } else { 0.4 * registers };
         let lanes = if is_scalar { 1.0 } else { width };
         match &inst.op {
-            Op::Phi(_) | Op::Query(_) | Op::Alloca { .. } | Op::Unary(UnaryOp::Freeze) | Op::Fence { .. } => (0.0, 0.0),
+            Op::Phi(_) | Op::Query(_) | Op::Alloca { .. } | Op::Unary(UnaryOp::Freeze) | Op::Fence { .. } => {
+                (0.0, 0.0)
+            }
             Op::PtrAdd => (0.1, 0.0),
             Op::Cast(_) if widest == Type::I64 && inst.ty.is_int() => (0.1, 0.0),
             Op::Load(_) | Op::Store(_) if is_shared(0) => (0.5, 5.0),
@@ -183,7 +220,9 @@ impl Estimator<'_> {
             Op::Host(_) | Op::Copy { .. } | Op::Fill { .. } => (30.0 * lanes, 0.0),
             Op::Builtin(call) if call.stage == Stage::CrossLane => (4.0, 12.0),
             Op::Builtin(_) => (BUILTIN_SIZE as f32 * unit, 2.0 * BUILTIN_SIZE as f32),
-            Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => (if is_scalar { 3.0 } else { 6.0 * registers }, 14.0),
+            Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => {
+                (if is_scalar { 3.0 } else { 6.0 * registers }, 14.0)
+            }
             Op::Binary(UDiv | SDiv | URem | SRem) if f.constant(inst.args[1]).is_some() => (6.0 * unit, 8.0),
             Op::Binary(UDiv | SDiv | URem | SRem) => (if is_scalar { 7.0 } else { 12.0 * registers }, 20.0),
             Op::Binary(Mul) => (1.5 * unit, 4.0),
@@ -196,7 +235,8 @@ impl Estimator<'_> {
         let (analysis, f) = (self.analysis, self.analysis.function);
         let (leader, width) = (group.leader.0, f32::from(analysis.tile.width));
         let affine = analysis.shape(f[leader].args[0]).lanes.affine();
-        let (registers, used) = (self.registers(Type::int(8 * group.field_bytes as u16)), group.members.len() as f32);
+        let (registers, used) =
+            (self.registers(Type::int(8 * group.field_bytes as u16)), group.members.len() as f32);
         let (whole, single) = if group.is_store { (1.2, 2.5) } else { (0.7, 1.5) };
         match group.pattern(affine.map(|affine| affine.stride)) {
             Pattern::Uniform => (used, 8.0),
@@ -211,7 +251,9 @@ impl Estimator<'_> {
 
 /// What an iteration adds to a counter.
 fn step_of(f: &Function, phi: Value) -> Option<Value> {
-    let adds = |&&next: &&Value| matches!(f[next].op, Op::Binary(BinaryOp::Add) | Op::PtrAdd) && f[next].args[0] == phi;
+    let adds = |&&next: &&Value| {
+        matches!(f[next].op, Op::Binary(BinaryOp::Add) | Op::PtrAdd) && f[next].args[0] == phi
+    };
     let next = f[phi].args.iter().find(adds).filter(|&&next| !f[next].ty.is_float())?;
     Some(f[*next].args[1])
 }
@@ -222,6 +264,7 @@ fn trip_count(f: &Function, nodes: &[Block]) -> Option<f32> {
     let (Op::ICmp(_), &[counter, limit]) = (&condition.op, &condition.args[..]) else { return None };
     let phi = f.phis(nodes[0]).find(|&phi| phi == counter || f[phi].args.contains(&counter))?;
     let start = f[phi].args.iter().find_map(|&arg| f.signed_constant(arg))?;
-    let trips = (f.signed_constant(limit)? as f32 - start as f32) / f.signed_constant(step_of(f, phi)?)? as f32;
+    let trips =
+        (f.signed_constant(limit)? as f32 - start as f32) / f.signed_constant(step_of(f, phi)?)? as f32;
     (trips >= 0.0 && trips.is_finite()).then_some(trips + 1.0)
 }

@@ -3,7 +3,9 @@
 use std::mem::offset_of;
 
 use ferrocl_abi::launch::Chunk;
-use ferrocl_ir::{BinaryOp, Block, Builder, Flags, Function, IntPredicate, Linkage, Op, Ordering, Query, Scope};
+use ferrocl_ir::{
+    BinaryOp, Block, Builder, Flags, Function, IntPredicate, Linkage, Op, Ordering, Query, Scope,
+};
 use ferrocl_ir::{Terminator, Type, Value};
 
 use crate::Error;
@@ -22,18 +24,24 @@ struct Counter {
 
 impl Counter {
     fn open(b: &mut Builder, start: Value, end: Value, step: u64) -> Counter {
-        if start == end || b.constant(start).zip(b.constant(end)).is_some_and(|(start, end)| end - start <= step) {
+        if start == end
+            || b.constant(start).zip(b.constant(end)).is_some_and(|(start, end)| end - start <= step)
+        {
             return Counter { value: start, repeats: None };
         }
         let (before, header) = (b.block, b.new_block());
         b.enter(header);
-        Counter { value: b.emit(Op::Phi(vec![before]), Type::I64, &[start]), repeats: Some((header, end, step)) }
+        Counter {
+            value: b.emit(Op::Phi(vec![before]), Type::I64, &[start]),
+            repeats: Some((header, end, step)),
+        }
     }
 
     fn close(self, b: &mut Builder) {
         let Some((header, end, step)) = self.repeats else { return };
         let (step, latch, after) = (b.bits(Type::I64, step), b.block, b.new_block());
-        let next = b.flagged(BinaryOp::Add, self.value, step, Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP);
+        let next =
+            b.flagged(BinaryOp::Add, self.value, step, Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP);
         b.add_incoming(self.value, latch, next);
         let again = b.icmp(IntPredicate::Ult, next, end);
         b.branch(again, header, after);
@@ -48,7 +56,8 @@ fn over_tiles<T>(
     [start, end]: [[Value; 3]; 2],
     body: impl FnOnce(&mut Builder, [Value; 3]) -> T,
 ) -> T {
-    let order = [3 - tile.along - tile.across, tile.across, tile.along].map(usize::from);
+    let mut order = tile.order();
+    order.reverse();
     let mut position = start;
     let counters = order.map(|d| Counter::open(b, start[d], end[d], tile.span()[d]));
     order.iter().zip(&counters).for_each(|(&d, counter)| position[d] = counter.value);
@@ -68,7 +77,8 @@ impl EntryPoint<'_> {
     /// Also gives the bytes of one batch's frame.
     pub fn emit(&self, name: &str, output: &mut Output) -> Result<(Function, u64), Error> {
         let mut function = Function::new(name, &[Type::PTR; 3], Type::VOID);
-        (function.linkage, function.loc) = (Linkage::Export, self.general.module.functions[crate::KERNEL].loc);
+        (function.linkage, function.loc) =
+            (Linkage::Export, self.general.module.functions[crate::KERNEL].loc);
         let [launch, chunk, arena] = [0, 1, 2].map(|index| function.params[index]);
         let b = &mut Builder::new(&mut function);
         let mut context = Context::new(b, launch, arena);
@@ -101,14 +111,25 @@ impl EntryPoint<'_> {
             return ends.map(|end| b.bits(Type::I64, end));
         }
         let sizes = [0, 1, 2].map(|d| {
-            let known = [Query::GroupId(d), Query::EnqueuedLocalSize(d), Query::GlobalSize(d)].map(|q| context.answer(b, q));
+            let known = [Query::GroupId(d), Query::EnqueuedLocalSize(d), Query::GlobalSize(d)]
+                .map(|q| context.answer(b, q));
             crate::lower::ids::local_size(b, known)
         });
         let one = b.int(Type::I64, 1);
-        if self.mapping.linear { [sizes.into_iter().fold(one, |all, size| b.mul(all, size)), one, one] } else { sizes }
+        if self.mapping.linear {
+            [sizes.into_iter().fold(one, |all, size| b.mul(all, size)), one, one]
+        } else {
+            sizes
+        }
     }
 
-    fn batches(&self, b: &mut Builder, context: &mut Context, output: &mut Output, items: [[Value; 3]; 2]) -> Result<u64, Error> {
+    fn batches(
+        &self,
+        b: &mut Builder,
+        context: &mut Context,
+        output: &mut Output,
+        items: [[Value; 3]; 2],
+    ) -> Result<u64, Error> {
         let general = self.general;
         context.position_end = items[1];
         if general.suspends {
@@ -129,7 +150,9 @@ impl EntryPoint<'_> {
                 emit::kernel(b, general, output, context, None)
             })
         };
-        let Some(fast) = self.fast else { return run_general(b, context, output, items).map(|()| general.private_bytes) };
+        let Some(fast) = self.fast else {
+            return run_general(b, context, output, items).map(|()| general.private_bytes);
+        };
         over_tiles(b, fast.tile, items, |b, position| {
             let [restart, whole, next] = [(); 3].map(|()| b.new_block());
             let (span, first_block) = (fast.tile.span(), b.block);
@@ -140,7 +163,11 @@ impl EntryPoint<'_> {
                 let fits = b.icmp(IntPredicate::Ule, ends[d], items[1][d]);
                 b.and(all, fits)
             });
-            if overhanging.is_empty() { b.jump(whole) } else { b.branch(fits, whole, restart) }
+            if overhanging.is_empty() {
+                b.jump(whole)
+            } else {
+                b.branch(fits, whole, restart)
+            }
             b.block = whole;
             context.position = position;
             emit::kernel(b, fast, output, context, Some(restart))?;

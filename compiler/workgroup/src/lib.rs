@@ -14,7 +14,7 @@ mod plan;
 mod setup;
 mod suspend;
 
-use ferrocl_ir::{FuncId, Function, Module, Type};
+use ferrocl_ir::{FuncId, Function, Global, Module, Type};
 
 use analysis::provenance::Provenance;
 use context::Statics;
@@ -42,7 +42,6 @@ pub struct Generated {
     /// It may still call late built-ins.
     pub module: Module,
     pub layout: Layout,
-    pub tile: Tile,
     pub remarks: Vec<Remark>,
 }
 
@@ -59,7 +58,8 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
     let plan = plan::choose(&module, setup, &traits)?;
     let version = |tile, is_guarded| version(&module, plan.mapping, &traits, tile, is_guarded);
     let fast = plan.has_fast_version.then(|| version(plan.tile, false)).transpose()?;
-    let general = version(if fast.is_some() { Tile { columns: 1, rows: 1, ..plan.tile } } else { plan.tile }, true)?;
+    let general =
+        version(if fast.is_some() { Tile { columns: 1, rows: 1, ..plan.tile } } else { plan.tile }, true)?;
 
     let mut output = Output {
         module: Module { globals: module.globals.clone(), files: module.files.clone(), ..Module::default() },
@@ -78,7 +78,7 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
         function.remove_dead_code();
     }
     let layout = Layout {
-        span: plan.tile.span(),
+        tile: plan.tile,
         linear: plan.mapping.linear,
         local_end: output.statics.local_end,
         frame_bytes,
@@ -87,12 +87,18 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
         cycles: plan.cost.cycles,
         bounded: plan.cost.bounded,
     };
-    Ok(Generated { module: output.module, layout, tile: plan.tile, remarks: output.remarks })
+    Ok(Generated { module: output.module, layout, remarks: output.remarks })
 }
 
-fn version<'a>(source: &Module, mapping: Mapping<'a>, traits: &Traits, tile: Tile, is_guarded: bool) -> Result<Version<'a>, Error> {
+fn version<'a>(
+    source: &Module,
+    mapping: Mapping<'a>,
+    traits: &Traits,
+    tile: Tile,
+    is_guarded: bool,
+) -> Result<Version<'a>, Error> {
     let setup = mapping.setup;
-    let globals = source.globals.values().map(lower::without_contents).collect();
+    let globals = source.globals.values().map(Global::without_contents).collect();
     let mut module = Module { functions: source.functions.clone(), globals, ..Module::default() };
     module.functions.values_mut().for_each(|f| mapping.lower(f));
     if is_guarded {

@@ -1,7 +1,7 @@
 //! Chooses the tile: the width, its direction, and how many vectors are in flight.
 
 use ferrocl_ir::builtin::Stage;
-use ferrocl_ir::{AtomicOp, Block, Module, Op, Query, Scope};
+use ferrocl_ir::{AtomicOp, Block, Global, Module, Op, Query, Scope};
 
 use crate::analysis::provenance::Provenance;
 use crate::analysis::{Analysis, Inputs, count_uses, polling};
@@ -34,7 +34,9 @@ pub struct Traits {
 
 impl Traits {
     pub fn of(module: &Module, setup: &Setup) -> Result<Traits, Error> {
-        let any = |test: &dyn Fn(&Op) -> bool| module.functions.values().any(|f| f.insts().any(|value| test(&f[value].op)));
+        let any = |test: &dyn Fn(&Op) -> bool| {
+            module.functions.values().any(|f| f.insts().any(|value| test(&f[value].op)))
+        };
         let mut polls = false;
         for id in module.functions.keys() {
             polls |= !polling::polling_latches(module, id)?.is_empty();
@@ -44,7 +46,10 @@ impl Traits {
             module.functions.iter().any(|(id, f)| {
                 let uses = count_uses(f);
                 f.insts().any(|value| match f[value].op {
-                    Op::Atomic { op, .. } => (uses[value] > 0 || op == AtomicOp::FAdd) && provenance.class(id, f[value].args[0]).is_unshared(),
+                    Op::Atomic { op, .. } => {
+                        (uses[value] > 0 || op == AtomicOp::FAdd)
+                            && provenance.class(id, f[value].args[0]).is_unshared()
+                    }
                     _ => false,
                 })
             })
@@ -54,7 +59,8 @@ impl Traits {
             op => *op == Op::Barrier(Scope::SubGroup),
         });
         let names_sub_groups = any(&|op| matches!(op, Op::Query(Query::SubGroupLane | Query::LocalLinearId)));
-        let array_bytes = |op: &Op| if let &Op::Alloca { size, align } = op { size + u64::from(align) } else { 0 };
+        let array_bytes =
+            |op: &Op| if let &Op::Alloca { size, align } = op { size + u64::from(align) } else { 0 };
         Ok(Traits {
             uses_sub_groups,
             has_barriers: any(&|op| matches!(op, Op::Barrier(scope) if *scope > Scope::SubGroup)),
@@ -64,7 +70,11 @@ impl Traits {
             synchronises: any(&|op| matches!(op, Op::Atomic { .. } | Op::Fence { .. } | Op::Host(_))),
             yields: polls && setup.space == Space::Groups && (uses_sub_groups || names_sub_groups),
             size: crate::cost::size(module)[KERNEL],
-            private_bytes: module.functions.values().flat_map(|f| f.insts().map(|value| array_bytes(&f[value].op))).sum(),
+            private_bytes: module
+                .functions
+                .values()
+                .flat_map(|f| f.insts().map(|value| array_bytes(&f[value].op)))
+                .sum(),
         })
     }
 
@@ -103,7 +113,9 @@ pub fn choose<'a>(module: &'a Module, setup: &'a Setup<'a>, traits: &'a Traits) 
     }
     let with = |tile| (single.mapping, tile);
     match setup.forced {
-        Some((_, columns)) if planner.fits_memory(Tile { columns, ..single.tile }) => planner.cheapest([with(Tile { columns, ..single.tile })]),
+        Some((_, columns)) if planner.fits_memory(Tile { columns, ..single.tile }) => {
+            planner.cheapest([with(Tile { columns, ..single.tile })])
+        }
         None if setup.thorough => planner.cheapest(planner.tiles(single).into_iter().map(with)),
         _ => Ok(single),
     }
@@ -125,8 +137,12 @@ impl<'a> Planner<'a> {
         let plain = Mapping { setup, linear: false, sub_groups: false };
         if traits.uses_sub_groups {
             let size = setup.sub_group_size;
-            let is_cut_by_rows = setup.local_size.is_some_and(|local| local[0] % size == 0 || local[1] * local[2] == 1);
-            return vec![(Mapping { linear: !is_cut_by_rows, sub_groups: true, ..plain }, Tile::single(size as u16, 0))];
+            let is_cut_by_rows =
+                setup.local_size.is_some_and(|local| local[0] % size == 0 || local[1] * local[2] == 1);
+            return vec![(
+                Mapping { linear: !is_cut_by_rows, sub_groups: true, ..plain },
+                Tile::single(size as u16, 0),
+            )];
         }
         let scalar = (plain, Tile::single(1, 0));
         let native = (setup.isa.vector_bytes() / 4) as u16;
@@ -138,11 +154,15 @@ impl<'a> Planner<'a> {
         }
         let mut candidates = Vec::new();
         let mut offer = |mapping, along: u8| {
-            let width = self.extent(mapping)[usize::from(along)].next_power_of_two().min(native.into()) as u16;
+            let width =
+                self.extent(mapping)[usize::from(along)].next_power_of_two().min(native.into()) as u16;
             candidates.extend((width >= 4).then_some((mapping, Tile::single(width, along))));
         };
         (0..if traits.is_ordered { 1 } else { 3 }).for_each(|along| offer(plain, along));
-        if setup.space == Space::Groups && setup.extent[0] < native.into() && setup.extent[1] * setup.extent[2] > 1 {
+        if setup.space == Space::Groups
+            && setup.extent[0] < native.into()
+            && setup.extent[1] * setup.extent[2] > 1
+        {
             offer(Mapping { linear: true, ..plain }, 0);
         }
         // Most of a kernel with calls is out of the estimate's sight, and such kernels gain from vectors.
@@ -159,10 +179,17 @@ impl<'a> Planner<'a> {
         let keeps_order = !self.traits.is_ordered;
         let most_rows = if keeps_order { extent[usize::from(across)] } else { 1 };
         let mut tiles = Vec::new();
-        for (columns, rows) in [1, 2, 4, 8, 16].into_iter().flat_map(|rows| [1, 2, 4, 8, 16].map(|columns| (columns, rows))) {
-            let tile = Tile { columns, rows, across: if rows > 1 { across } else { vector.across }, ..vector };
-            let is_affordable = tile.vectors() <= 16 && tile.vectors() * self.traits.size <= TILE_BUDGET && self.fits_memory(tile);
-            if tile == vector || (is_affordable && u64::from(columns) <= most_columns && u64::from(rows) <= most_rows) {
+        for (columns, rows) in
+            [1, 2, 4, 8, 16].into_iter().flat_map(|rows| [1, 2, 4, 8, 16].map(|columns| (columns, rows)))
+        {
+            let tile =
+                Tile { columns, rows, across: if rows > 1 { across } else { vector.across }, ..vector };
+            let is_affordable = tile.vectors() <= 16
+                && tile.vectors() * self.traits.size <= TILE_BUDGET
+                && self.fits_memory(tile);
+            if tile == vector
+                || (is_affordable && u64::from(columns) <= most_columns && u64::from(rows) <= most_rows)
+            {
                 tiles.push(tile);
             }
         }
@@ -187,14 +214,22 @@ impl<'a> Planner<'a> {
             && !(traits.has_barriers || traits.polls || traits.has_calls)
             && traits.size <= TWO_VERSIONS_BUDGET;
         let mut module = Module { functions: self.module.functions.clone(), ..Module::default() };
-        module.globals = self.module.globals.values().map(crate::lower::without_contents).collect();
+        module.globals = self.module.globals.values().map(Global::without_contents).collect();
         mapping.lower(&mut module.functions[KERNEL]);
         let inputs = Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: has_fast_version };
         let analysis = Analysis::new(&module.functions[KERNEL], &inputs)?;
         let provenance = Provenance::new(&module, &setup.params);
-        let batch = Estimator { module: &module, analysis: &analysis, provenance: &provenance, isa: setup.isa, suspends }.batch();
+        let batch = Estimator {
+            module: &module,
+            analysis: &analysis,
+            provenance: &provenance,
+            isa: setup.isa,
+            suspends,
+        }
+        .batch();
         let (extent, span) = (self.extent(mapping), tile.span());
-        let filled: f32 = (0..3).map(|d| extent[d] as f32 / extent[d].next_multiple_of(span[d]) as f32).product();
+        let filled: f32 =
+            (0..3).map(|d| extent[d] as f32 / extent[d].next_multiple_of(span[d]) as f32).product();
         let cost = Cost { cycles: batch.cycles / (tile.items() as f32 * filled), ..batch };
         Ok(Plan { mapping, tile, has_fast_version, cost })
     }

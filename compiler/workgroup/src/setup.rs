@@ -48,7 +48,10 @@ pub struct Param {
 pub enum ParamKind {
     Value,
     /// Its bytes stand in the argument block.
-    Struct { size: u64, align: u32 },
+    Struct {
+        size: u64,
+        align: u32,
+    },
     Buffer(BufferFacts),
     /// The argument block holds its offset in the arena.
     Local,
@@ -68,7 +71,7 @@ pub struct BufferFacts {
 
 /// The work-items that run together, as one batch: vectors of `width` lanes along dimension `along`,
 /// `columns` of them side by side, in `rows` rows along dimension `across`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tile {
     pub width: u16,
     pub along: u8,
@@ -88,6 +91,11 @@ impl Tile {
 
     pub fn items(self) -> u64 {
         u64::from(self.width) * self.vectors() as u64
+    }
+
+    /// The dimensions from the one that batches follow first.
+    pub fn order(self) -> [usize; 3] {
+        [self.along, self.across, 3 - self.along - self.across].map(usize::from)
     }
 
     /// How many work-items it spans in each dimension.
@@ -111,9 +119,9 @@ pub struct Accumulator {
 /// What the launcher must know to run the code.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
-    /// In `Space::Items`, a chunk starts at a multiple of this.
-    pub span: [u64; 3],
-    /// Whether `span` tiles the linear local id instead of the group's three dimensions.
+    /// In `Space::Items`, a chunk starts at a multiple of its span.
+    pub tile: Tile,
+    /// Whether it tiles the linear local id instead of the group's three dimensions.
     pub linear: bool,
     /// Where the arena's scrap and `local` variables end.
     pub local_end: u64,

@@ -3,7 +3,9 @@
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Function, IntPredicate, Op, Scope, Terminator, Type, Value, Variable};
+use ferrocl_ir::{
+    BinaryOp, Block, Builder, CastOp, Function, IntPredicate, Op, Scope, Terminator, Type, Value, Variable,
+};
 use rustc_hash::FxHashMap;
 
 use crate::Error;
@@ -55,7 +57,11 @@ impl Rounds {
     }
 
     /// Emits one batch's turn, and gives the size of its frame.
-    pub fn batch(&mut self, b: &mut Builder, body: impl FnOnce(&mut Builder, Value) -> Result<(), Error>) -> Result<u64, Error> {
+    pub fn batch(
+        &mut self,
+        b: &mut Builder,
+        body: impl FnOnce(&mut Builder, Value) -> Result<(), Error>,
+    ) -> Result<u64, Error> {
         let frame = b.get(self.next_frame);
         let state_at = b.ptr_offset(frame, self.private_bytes as i64);
         let (stored, start_state) = (b.load(Type::I32, state_at, 4), b.int(Type::I32, 0));
@@ -75,7 +81,10 @@ impl Rounds {
         leave(b, ENDED, 0);
         let mut cases = vec![(0, start)];
         for block in (start.index()..b.blocks.len()).map(Block::new) {
-            let (Some(&last), &Terminator::Jump(resume)) = (b[block].insts.last(), &b[block].terminator) else { continue };
+            let (Some(&last), &Terminator::Jump(resume)) = (b[block].insts.last(), &b[block].terminator)
+            else {
+                continue;
+            };
             let is_yield = b[last].op == YIELD;
             if is_yield || b[last].op == BARRIER {
                 let state = 2 * cases.len() as u64 + u64::from(is_yield);
@@ -88,7 +97,8 @@ impl Rounds {
         let resumes: Vec<Block> = cases[1..].iter().map(|case| case.1).collect();
         b.block = opening;
         if cases.iter().any(|case| case.0 % 2 == 1) {
-            let (others_poll, polls) = (b.binary_imm(BinaryOp::LShr, self.before, 1), b.binary_imm(BinaryOp::And, state, 1));
+            let (others_poll, polls) =
+                (b.binary_imm(BinaryOp::LShr, self.before, 1), b.binary_imm(BinaryOp::And, state, 1));
             let waits = b.icmp(IntPredicate::Ugt, others_poll, polls);
             let seen = b.get(self.seen);
             let sight = b.resize(waits, Type::I32, false);
@@ -102,7 +112,14 @@ impl Rounds {
 
         let cfg = Cfg::new(b);
         let body = cfg.order.iter().copied().filter(|&block| block >= start).collect();
-        let mut saver = Saver { frame, used: self.private_bytes + 4, body, cfg, home: SecondaryMap::new(), slots: FxHashMap::default() };
+        let mut saver = Saver {
+            frame,
+            used: self.private_bytes + 4,
+            body,
+            cfg,
+            home: SecondaryMap::new(),
+            slots: FxHashMap::default(),
+        };
         saver.move_variables(b, &resumes, self.seen);
         saver.restore_values(b);
         saver.save_values(b);
@@ -160,7 +177,9 @@ impl Saver {
             for &value in &b[block].insts {
                 match b[value].op {
                     Op::Set(variable) => setters[variable].push(block),
-                    Op::Get(variable) if variable != shared && setters[variable].last() != Some(&block) => readers[variable].push(block),
+                    Op::Get(variable) if variable != shared && setters[variable].last() != Some(&block) => {
+                        readers[variable].push(block)
+                    }
                     _ => {}
                 }
             }
@@ -174,7 +193,11 @@ impl Saver {
                     slots[variable] = Some(self.new_slot(b.variables[variable]));
                     break;
                 }
-                work.extend(self.cfg.predecessors[block].iter().filter(|&&from| from >= self.body[0] && visited.insert(from)));
+                work.extend(
+                    self.cfg.predecessors[block]
+                        .iter()
+                        .filter(|&&from| from >= self.body[0] && visited.insert(from)),
+                );
             }
         }
         for &block in &self.body {
@@ -188,7 +211,9 @@ impl Saver {
                     }
                     Op::Set(variable) if slots[variable].is_some() => {
                         let stored = b[value].args[0];
-                        slots[variable].filter(|_| b[stored].op != Op::Undef).inspect(|&slot| self.store(b, slot, stored));
+                        slots[variable]
+                            .filter(|_| b[stored].op != Op::Undef)
+                            .inspect(|&slot| self.store(b, slot, stored));
                         continue;
                     }
                     _ => {}
@@ -208,7 +233,12 @@ impl Saver {
             let mut restored = FxHashMap::default();
             for value in std::mem::take(&mut b[block].insts) {
                 if !matches!(b[value].op, Op::Phi(_)) {
-                    b[value].args = b[value].args.clone().into_iter().map(|arg| self.restore(b, &mut restored, arg)).collect();
+                    b[value].args = b[value]
+                        .args
+                        .clone()
+                        .into_iter()
+                        .map(|arg| self.restore(b, &mut restored, arg))
+                        .collect();
                 }
                 b[block].insts.push(value);
             }
@@ -257,7 +287,10 @@ impl Saver {
         }
         *budget -= match f[value].op {
             Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) if !f[value].ty.is_vector() => 0,
-            Op::Binary(Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr) | Op::PtrAdd | Op::Splat | Op::ICmp(_) => 1,
+            Op::Binary(Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr)
+            | Op::PtrAdd
+            | Op::Splat
+            | Op::ICmp(_) => 1,
             _ => return false,
         };
         *budget >= 0 && f[value].args.iter().all(|&arg| self.is_redone(f, arg, budget))

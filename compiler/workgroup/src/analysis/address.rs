@@ -43,7 +43,9 @@ impl Sum {
             (Op::Binary(BinaryOp::Mul), Some(by)) => add(0, factor.wrapping_mul(by)),
             (Op::Binary(BinaryOp::Shl), Some(by @ 0..32)) => add(0, factor.wrapping_shl(by as u32)),
             (Op::Binary(BinaryOp::And), Some(mask)) if small && mask as i32 == -1 => add(0, factor),
-            (Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt), _) if small && f[inst.args[0]].ty.bits() >= 32 => {
+            (Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt), _)
+                if small && f[inst.args[0]].ty.bits() >= 32 =>
+            {
                 add(0, factor);
             }
             _ => self.add_term(value, factor),

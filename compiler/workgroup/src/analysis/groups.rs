@@ -45,7 +45,11 @@ impl Group {
             Some(stride) if stride % size == 0 => {
                 let pitch = (stride / size).unsigned_abs() as usize;
                 let pays = pitch <= (6 * self.members.len()).clamp(8, 2 * MAX_FIELDS as usize);
-                if pays && pitch >= self.fields { Pattern::Strided(stride / size) } else { Pattern::Scattered }
+                if pays && pitch >= self.fields {
+                    Pattern::Strided(stride / size)
+                } else {
+                    Pattern::Scattered
+                }
             }
             _ => Pattern::Scattered,
         }
@@ -69,7 +73,12 @@ pub fn accessed_type(f: &ferrocl_ir::Function, access: Value) -> Type {
 }
 
 /// Every load and store of `block` whose address differs among lanes, by the leader of its group.
-pub fn find(analysis: &Analysis, provenance: &Provenance, id: FuncId, block: Block) -> FxHashMap<Value, Group> {
+pub fn find(
+    analysis: &Analysis,
+    provenance: &Provenance,
+    id: FuncId,
+    block: Block,
+) -> FxHashMap<Value, Group> {
     let f = analysis.function;
     let mut open: Vec<Open> = Vec::new();
     let mut done: Vec<Open> = Vec::new();
@@ -84,7 +93,8 @@ pub fn find(analysis: &Analysis, provenance: &Provenance, id: FuncId, block: Blo
         let (pointer, is_store) = (inst.args[0], inst.args.len() == 2);
         let size = i64::from(accessed_type(f, value).bytes());
         let Sum { terms, constant } = Sum::of(f, pointer, provenance.class(id, pointer).is_small());
-        let overlaps = |at: i64, bytes: i64| at.wrapping_sub(constant) < size && constant.wrapping_sub(at) < bytes;
+        let overlaps =
+            |at: i64, bytes: i64| at.wrapping_sub(constant) < size && constant.wrapping_sub(at) < bytes;
         done.extend(open.extract_if(.., |group| match (group.terms == terms, group.is_store) {
             _ if access.volatile => true,
             (true, true) => group.members.iter().any(|member| overlaps(member.1, group.size)),

@@ -97,7 +97,11 @@ impl<'f> Analysis<'f> {
                     && self.nest.depth(block) == 0
                     && !f[block].insts.iter().any(|&value| f[value].op.has_effect())
                     && self.is_edge_test(condition, 8);
-                if is_guard { coherent.insert(block) } else { divergent.insert(block) };
+                if is_guard {
+                    coherent.insert(block)
+                } else {
+                    divergent.insert(block)
+                };
             }
             self.coherent = coherent;
             self.schedule = Schedule::new(f, &self.nest, |block| divergent.contains(block));
@@ -118,7 +122,11 @@ impl<'f> Analysis<'f> {
                 let nodes = &self.nest.levels[index].nodes;
                 // In a loop the others also go round again.
                 let again = (index > 0 && self.schedule.levels[index].is_divergent).then_some(nodes[0]);
-                self.schedule.levels[index].steps[place].waiting.iter().filter_map(|&place| nodes.get(place).copied()).chain(again)
+                self.schedule.levels[index].steps[place]
+                    .waiting
+                    .iter()
+                    .filter_map(|&place| nodes.get(place).copied())
+                    .chain(again)
             });
             let next: Vec<Block> = f[block].terminator.successors().into_iter().chain(waiting).collect();
             work.extend(next.into_iter().filter(|&next| self.restartable.remove(next)));
@@ -134,7 +142,9 @@ impl<'f> Analysis<'f> {
             let block = self.cfg.order[index];
             for &value in &f[block].insts {
                 if let Op::Phi(_) = f[value].op {
-                    let known = |&arg: &Value| if f[arg].op.is_floating() { Some(self.shape(arg)) } else { self.shapes[arg] };
+                    let known = |&arg: &Value| {
+                        if f[arg].op.is_floating() { Some(self.shape(arg)) } else { self.shapes[arg] }
+                    };
                     let defined = f[value].args.iter().filter(|&&arg| f[arg].op != Op::Undef);
                     let mut shape = defined.filter_map(known).chain(self.shapes[value]).reduce(Shape::join);
                     if self.schedule.merges(block) {
@@ -146,7 +156,11 @@ impl<'f> Analysis<'f> {
                 } else {
                     let (shape, speculated) = self.transfer(value);
                     self.shapes[value] = Some(shape);
-                    if speculated { self.speculated.insert(value) } else { self.speculated.remove(value) };
+                    if speculated {
+                        self.speculated.insert(value)
+                    } else {
+                        self.speculated.remove(value)
+                    };
                 }
             }
         }
@@ -174,9 +188,13 @@ impl<'f> Analysis<'f> {
         match inst.op {
             _ if shape == Shape::UNIFORM || matches!(shape.lanes, Lanes::Affine(_)) => true,
             Op::Query(_) => true,
-            Op::Cast(_) | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) => follow(),
+            Op::Cast(_) | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl) => {
+                follow()
+            }
             // LLVM joins sign tests of several ids with an `or`.
-            Op::Binary(BinaryOp::Or | BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax) => follow(),
+            Op::Binary(BinaryOp::Or | BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax) => {
+                follow()
+            }
             _ => false,
         }
     }

@@ -39,12 +39,17 @@ pub enum Target {
 
 impl Nest {
     pub fn new(f: &Function, cfg: &Cfg) -> Result<Nest, Error> {
-        let level = |parent, depth| Level { parent, depth, exit: None, nodes: Vec::new(), dominators: Vec::new() };
-        let mut nest = Nest { levels: vec![level(None, 0)], level_of: SecondaryMap::new(), places: SecondaryMap::new() };
+        let level =
+            |parent, depth| Level { parent, depth, exit: None, nodes: Vec::new(), dominators: Vec::new() };
+        let mut nest =
+            Nest { levels: vec![level(None, 0)], level_of: SecondaryMap::new(), places: SecondaryMap::new() };
         let mut headers = vec![Function::ENTRY];
         for &header in &cfg.order {
-            let mut work: Vec<Block> =
-                cfg.predecessors[header].iter().copied().filter(|&from| cfg.dominates(header, from)).collect();
+            let mut work: Vec<Block> = cfg.predecessors[header]
+                .iter()
+                .copied()
+                .filter(|&from| cfg.dominates(header, from))
+                .collect();
             if work.is_empty() {
                 continue;
             }
@@ -106,7 +111,8 @@ impl Nest {
             let forward = |next: Block| !matches!(self.target(index, next), Target::Node(to) if to <= place);
             self.successors(f, index, place).into_iter().all(forward)
         };
-        let mut places = self.levels.iter().enumerate().flat_map(|(i, l)| (0..l.nodes.len()).map(move |p| (i, p)));
+        let mut places =
+            self.levels.iter().enumerate().flat_map(|(i, l)| (0..l.nodes.len()).map(move |p| (i, p)));
         if placed + 1 == cfg.order.len() && places.all(|(index, place)| runs_forward(index, place)) {
             return Ok(());
         }
@@ -145,12 +151,15 @@ impl Nest {
 
     /// The level and place of a block, and then those of each loop around it.
     pub fn enclosing(&self, block: Block) -> impl Iterator<Item = (usize, usize)> {
-        let outer = |&(index, _): &(usize, usize)| Some((self.levels[index].parent?, self.places[self.levels[index].nodes[0]].1));
+        let outer = |&(index, _): &(usize, usize)| {
+            Some((self.levels[index].parent?, self.places[self.levels[index].nodes[0]].1))
+        };
         std::iter::successors(Some((self.level_of[block], self.places[block].0)), outer)
     }
 
     /// Whether `block` is in the loop `index`, at any depth.
     pub fn contains(&self, index: usize, block: Block) -> bool {
-        std::iter::successors(Some(self.level_of[block]), |&level| self.levels[level].parent).any(|l| l == index)
+        std::iter::successors(Some(self.level_of[block]), |&level| self.levels[level].parent)
+            .any(|l| l == index)
     }
 }

@@ -41,7 +41,8 @@ pub fn polling_latches(module: &Module, id: FuncId) -> Result<Vec<Block>, Error>
         if inside.is_empty() {
             continue;
         }
-        let body: Vec<Block> = cfg.order.iter().copied().filter(|&block| nest.contains(index, block)).collect();
+        let body: Vec<Block> =
+            cfg.order.iter().copied().filter(|&block| nest.contains(index, block)).collect();
         if exit_depends_on(f, &body, level.exit, &inside) {
             latches.extend(level.nodes.last());
         }

@@ -14,7 +14,11 @@ pub enum Object {
     Private,
     /// A kernel parameter, and whether it is in local memory.
     Param(u32, ParamKind),
-    Global { id: GlobalId, storage: Storage, small: bool },
+    Global {
+        id: GlobalId,
+        storage: Storage,
+        small: bool,
+    },
     Unknown,
 }
 
@@ -39,24 +43,37 @@ impl Class {
     /// Whether only one thread can reach it.
     pub fn is_unshared(&self) -> bool {
         self.all(|object| {
-            matches!(object, Object::Private | Object::Param(_, ParamKind::Local) | Object::Global { storage: Storage::Local, .. })
+            matches!(
+                object,
+                Object::Private
+                    | Object::Param(_, ParamKind::Local)
+                    | Object::Global { storage: Storage::Local, .. }
+            )
         })
     }
 
     pub fn is_small(&self) -> bool {
         self.all(|object| match object {
-            Object::Param(_, ParamKind::Buffer(BufferFacts { small, .. })) | Object::Global { small, .. } => *small,
+            Object::Param(_, ParamKind::Buffer(BufferFacts { small, .. })) | Object::Global { small, .. } => {
+                *small
+            }
             Object::Private | Object::Param(..) => true,
             Object::Unknown => false,
         })
     }
 
     pub fn buffer(&self) -> Option<(u32, BufferFacts)> {
-        if let [Object::Param(index, ParamKind::Buffer(facts))] = self.objects[..] { Some((index, facts)) } else { None }
+        if let [Object::Param(index, ParamKind::Buffer(facts))] = self.objects[..] {
+            Some((index, facts))
+        } else {
+            None
+        }
     }
 
     fn may_overlap_others(&self) -> bool {
-        !self.all(|object| !matches!(object, Object::Param(_, ParamKind::Buffer(BufferFacts { disjoint: false, .. }))))
+        !self.all(|object| {
+            !matches!(object, Object::Param(_, ParamKind::Buffer(BufferFacts { disjoint: false, .. })))
+        })
     }
 
     fn is_unknown(&self) -> bool {
@@ -85,7 +102,17 @@ fn accesses(op: &Op) -> &'static [(usize, bool, bool)] {
 /// Whether the result points into the same objects as the pointer operands.
 fn passes_pointer(op: &Op) -> bool {
     use ferrocl_ir::UnaryOp::Freeze;
-    matches!(op, Op::PtrAdd | Op::Phi(_) | Op::Select | Op::Unary(Freeze) | Op::Splat | Op::Extract | Op::Insert | Op::Shuffle(_))
+    matches!(
+        op,
+        Op::PtrAdd
+            | Op::Phi(_)
+            | Op::Select
+            | Op::Unary(Freeze)
+            | Op::Splat
+            | Op::Extract
+            | Op::Insert
+            | Op::Shuffle(_)
+    )
 }
 
 impl Provenance {
@@ -110,13 +137,17 @@ impl Provenance {
             };
             for value in f.values.keys().filter(|&value| f[value].op.is_floating()).chain(f.insts()) {
                 match f[value].op {
-                    Op::Global(_) | Op::Query(Query::PrivateFrame) => unite(first_node[id] + value.index(), value),
+                    Op::Global(_) | Op::Query(Query::PrivateFrame) => {
+                        unite(first_node[id] + value.index(), value)
+                    }
                     Op::Call(callee) => {
                         let pairs = module.functions[callee].params.iter().zip(&f[value].args);
                         pairs.for_each(|(&param, &arg)| unite(node(callee, param), arg));
                         unite(result_node(callee), value);
                     }
-                    ref op if passes_pointer(op) => f[value].args.iter().for_each(|&arg| unite(node(id, value), arg)),
+                    ref op if passes_pointer(op) => {
+                        f[value].args.iter().for_each(|&arg| unite(node(id, value), arg))
+                    }
                     _ => {}
                 }
             }
@@ -126,8 +157,12 @@ impl Provenance {
                 }
             }
         }
-        let mut provenance =
-            Provenance { first_node, class_of: sets.into_labeling(), classes: FxHashMap::default(), nothing: Class::default() };
+        let mut provenance = Provenance {
+            first_node,
+            class_of: sets.into_labeling(),
+            classes: FxHashMap::default(),
+            nothing: Class::default(),
+        };
         module.functions.iter().for_each(|(id, f)| provenance.describe(module, params, id, f));
         provenance
     }
@@ -162,7 +197,10 @@ impl Provenance {
                         class.is_read |= reads;
                         class.is_written |= writes;
                     }
-                    None => class.escapes |= !passes_pointer(&inst.op) && !matches!(inst.op, Op::ICmp(_) | Op::Call(_)),
+                    None => {
+                        class.escapes |=
+                            !passes_pointer(&inst.op) && !matches!(inst.op, Op::ICmp(_) | Op::Call(_))
+                    }
                 }
             }
         }

@@ -30,7 +30,8 @@ fn whole(ty: Type) -> (i64, i64) {
 
 impl Ranges {
     pub fn new(f: &Function, cfg: &Cfg, tile: Tile, limits: &Limits) -> Ranges {
-        let mut ranges = Ranges(SecondaryMap::with_default(Known { interval: whole(Type::I64), zero_bits: 0 }));
+        let mut ranges =
+            Ranges(SecondaryMap::with_default(Known { interval: whole(Type::I64), zero_bits: 0 }));
         let floating = f.values.keys().filter(|&value| f[value].op.is_floating());
         for value in floating.chain(cfg.order.iter().flat_map(|&block| f[block].insts.iter().copied())) {
             let ty = f[value].ty;
@@ -94,7 +95,9 @@ impl Ranges {
             Op::Binary(And) => arg(0).max(arg(1)),
             Op::Binary(Mul) => arg(0) + arg(1),
             Op::Binary(Shl) => arg(0) + f.constant(inst.args[1]).map_or(0, |by| by.min(64) as u32),
-            Op::Binary(LShr | AShr) => f.constant(inst.args[1]).map_or(0, |by| arg(0).saturating_sub(by.min(64) as u32)),
+            Op::Binary(LShr | AShr) => {
+                f.constant(inst.args[1]).map_or(0, |by| arg(0).saturating_sub(by.min(64) as u32))
+            }
             _ => 0,
         }
     }
@@ -107,7 +110,8 @@ fn binary_bounds(op: BinaryOp, x: (i64, i64), y: (i64, i64)) -> Option<(i64, i64
         Add => Some((x.0.checked_add(y.0)?, x.1.checked_add(y.1)?)),
         Sub => Some((x.0.checked_sub(y.1)?, x.1.checked_sub(y.0)?)),
         Mul => {
-            let corners = [x.0.checked_mul(y.0)?, x.0.checked_mul(y.1)?, x.1.checked_mul(y.0)?, x.1.checked_mul(y.1)?];
+            let corners =
+                [x.0.checked_mul(y.0)?, x.0.checked_mul(y.1)?, x.1.checked_mul(y.0)?, x.1.checked_mul(y.1)?];
             Some((*corners.iter().min()?, *corners.iter().max()?))
         }
         Shl => binary_bounds(Mul, x, (1 << shift?, 1 << shift?)),

@@ -35,7 +35,11 @@ pub struct Schedule {
 impl LevelSchedule {
     /// Where the batch goes from `place` when its lanes head for `targets`.
     pub fn next(&self, place: usize, targets: impl IntoIterator<Item = usize>) -> usize {
-        targets.into_iter().chain(self.steps[place].waiting.first().copied()).min().unwrap_or(self.steps.len())
+        targets
+            .into_iter()
+            .chain(self.steps[place].waiting.first().copied())
+            .min()
+            .unwrap_or(self.steps.len())
     }
 }
 
@@ -54,7 +58,13 @@ impl Schedule {
         self.merging.contains(block)
     }
 
-    fn linearise(&mut self, f: &Function, nest: &Nest, index: usize, diverges: impl Fn(Block) -> bool) -> LevelSchedule {
+    fn linearise(
+        &mut self,
+        f: &Function,
+        nest: &Nest,
+        index: usize,
+        diverges: impl Fn(Block) -> bool,
+    ) -> LevelSchedule {
         let level = &nest.levels[index];
         let end = level.nodes.len();
         let mut result = LevelSchedule { steps: vec![Step::default(); end], is_divergent: false };
@@ -100,7 +110,11 @@ impl Schedule {
                     }
                 }
             };
-            if is_divergent { defer(&targets) } else { targets.chunks(1).for_each(&mut defer) }
+            if is_divergent {
+                defer(&targets)
+            } else {
+                targets.chunks(1).for_each(&mut defer)
+            }
             // A node with no lanes is skipped, as is the rest of the body when they have all left the loop.
             defer(&[]);
         }

@@ -37,7 +37,11 @@ impl Affine {
 
     /// `stride`, holding as far as both `self` and `other` do.
     pub fn combined(self, other: Affine, stride: i64) -> Affine {
-        Affine { stride, loose_bits: self.loose_bits.max(other.loose_bits), guarded: self.guarded || other.guarded }
+        Affine {
+            stride,
+            loose_bits: self.loose_bits.max(other.loose_bits),
+            guarded: self.guarded || other.guarded,
+        }
     }
 }
 
@@ -112,7 +116,10 @@ impl Shape {
 
     /// Different for every work-item. A vector of one lane is uniform.
     pub fn varying(tile: Tile) -> Shape {
-        Shape { lanes: if tile.width > 1 { Lanes::Varying } else { Lanes::Uniform }, spread: Spread::all(tile) }
+        Shape {
+            lanes: if tile.width > 1 { Lanes::Varying } else { Lanes::Uniform },
+            spread: Spread::all(tile),
+        }
     }
 
     pub fn join(self, other: Shape) -> Shape {

@@ -28,9 +28,10 @@ impl Analysis<'_> {
         match lanes {
             Some(lanes) => (Shape { lanes, spread }, false),
             None => match self.likely_stride(value) {
-                Some(stride) => {
-                    (Shape { lanes: Lanes::Affine(Affine { stride, loose_bits: 0, guarded: true }), spread }, true)
-                }
+                Some(stride) => (
+                    Shape { lanes: Lanes::Affine(Affine { stride, loose_bits: 0, guarded: true }), spread },
+                    true,
+                ),
                 None => (Shape { lanes: Lanes::Varying, spread }, false),
             },
         }
@@ -132,7 +133,9 @@ impl Analysis<'_> {
                     }
                 }
             }
-            (Or | Xor, _, Some(constant)) if self.varying_low_bits(left, x)? <= constant.trailing_zeros() => Some(x),
+            (Or | Xor, _, Some(constant)) if self.varying_low_bits(left, x)? <= constant.trailing_zeros() => {
+                Some(x)
+            }
             (Mul | And | Or | Xor | Shl, ..) if x.stride == 0 && y.stride == 0 && y.loose_bits == 0 => {
                 Some(x.combined(y, 0))
             }

@@ -1,7 +1,9 @@
 //! Atomics: unlocked where one thread owns the memory, and merged where the lanes share an address.
 //! Lanes take effect in rising order, which the work-group collectives rely on.
 
-use ferrocl_ir::{Access, AtomicOp, BinaryOp, Builder, FloatPredicate, IntPredicate, Op, Ordering, Type, UnaryOp, Value};
+use ferrocl_ir::{
+    Access, AtomicOp, BinaryOp, Builder, FloatPredicate, IntPredicate, Op, Ordering, Type, UnaryOp, Value,
+};
 
 use super::Emitter;
 use super::mask::pick;
@@ -75,7 +77,9 @@ impl Update {
             }
             return old;
         }
-        let Op::Atomic { order: order @ Ordering::Relaxed, scope, .. } = self.atomic else { return locked(b) };
+        let Op::Atomic { order: order @ Ordering::Relaxed, scope, .. } = self.atomic else {
+            return locked(b);
+        };
         if matches!(merging(op), None | Some(BinaryOp::Add | BinaryOp::Xor)) {
             return locked(b);
         }
@@ -99,7 +103,7 @@ impl Emitter<'_, '_> {
             return self.merged_atomic(value, &update, merge);
         }
         let lanes = self.shape(pointer).lanes;
-        let is_row = lanes.affine().is_some_and(|affine| affine.stride == inst.ty.bytes().into());
+        let is_row = lanes.affine().is_some_and(|affine| affine.stride == i64::from(inst.ty.bytes()));
         self.define(value, |e, vector| {
             let mask = e.mask_of(spread, vector);
             let operands: Vec<Value> = inst.args[1..].iter().map(|&arg| e.operand(arg, vector)).collect();
@@ -108,7 +112,8 @@ impl Emitter<'_, '_> {
                 let places = e.places(pointer, vector);
                 let ty = if e.analysis.uses[value] > 0 { inst.ty } else { Type::VOID };
                 let results = e.by_lane(mask, ty, is_unshared, |b, lane| {
-                    let operands: Vec<Value> = operands.iter().map(|&operand| pick(b, operand, lane)).collect();
+                    let operands: Vec<Value> =
+                        operands.iter().map(|&operand| pick(b, operand, lane)).collect();
                     let address = places.address(b, lane);
                     update.emit(b, address, &operands)
                 });
@@ -121,7 +126,11 @@ impl Emitter<'_, '_> {
             } else if is_row && is_unshared && merges.is_some() {
                 let (start, holds) = e.start_of(pointer, spread, vector);
                 let operand = e.lanes(inst.args[1], vector);
-                e.choose(holds, |e| vec![e.update_row(&update, start, operand, mask)], |e| vec![one_by_one(e)])[0]
+                e.choose(
+                    holds,
+                    |e| vec![e.update_row(&update, start, operand, mask)],
+                    |e| vec![one_by_one(e)],
+                )[0]
             } else {
                 one_by_one(e)
             };
@@ -153,12 +162,16 @@ impl Emitter<'_, '_> {
                 self.b.select(self.mask[vector], lanes, neutral)
             };
             let operands: Vec<Value> = sharing.iter().map(active).collect();
-            let total = if merge == BinaryOp::Add && self.shape(operand).spread == Spread::NONE && self.is_uniform(operand) {
+            let total = if merge == BinaryOp::Add
+                && self.shape(operand).spread == Spread::NONE
+                && self.is_uniform(operand)
+            {
                 let (each, count) = (self.first(operand, 0), self.count_active(&sharing));
                 let count = self.b.resize(count, inst.ty, false);
                 self.b.mul(each, count)
             } else {
-                let all = operands[1..].iter().fold(operands[0], |all, &lanes| self.b.binary(merge, all, lanes));
+                let all =
+                    operands[1..].iter().fold(operands[0], |all, &lanes| self.b.binary(merge, all, lanes));
                 self.b.reduce(merge, all)
             };
             let address = self.first(pointer, leader);
@@ -167,7 +180,8 @@ impl Emitter<'_, '_> {
             let b = &mut self.b;
             let (mut before, width) = (b.splat(old, tile.width), u32::from(tile.width));
             for (vector, lanes) in sharing.into_iter().zip(operands) {
-                let shifted = |b: &mut Builder, lanes, by: u32| b.shuffle(neutral, lanes, width - by..2 * width - by);
+                let shifted =
+                    |b: &mut Builder, lanes, by: u32| b.shuffle(neutral, lanes, width - by..2 * width - by);
                 let inclusive = (0..width.ilog2()).fold(lanes, |sums, step| {
                     let earlier = shifted(b, sums, 1 << step);
                     b.binary(merge, sums, earlier)

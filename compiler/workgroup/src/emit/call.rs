@@ -25,9 +25,16 @@ impl Emitter<'_, '_> {
         };
         let mut key = (callee, self.tile, inst.args.iter().map(passed).collect::<Vec<_>>(), is_masked);
         let known = &self.output.instances;
-        if !known.contains_key(&key) && known.keys().filter(|other| other.0 == callee).count() >= MAX_INSTANCES {
+        if !known.contains_key(&key)
+            && known.keys().filter(|other| other.0 == callee).count() >= MAX_INSTANCES
+        {
             let is_pointer = inst.args.iter().map(|&arg| self.source[arg].ty.is_ptr());
-            for (shape, _) in key.2.iter_mut().zip(is_pointer).filter(|(shape, is_pointer)| !is_pointer || shape.lanes != Lanes::Uniform) {
+            for (shape, _) in key
+                .2
+                .iter_mut()
+                .zip(is_pointer)
+                .filter(|(shape, is_pointer)| !is_pointer || shape.lanes != Lanes::Uniform)
+            {
                 *shape = Shape::varying(self.tile);
             }
             key.3 = self.tile.width > 1;
@@ -60,7 +67,8 @@ impl Emitter<'_, '_> {
         let mut function = Function::new(name, &[], returns);
         (function.inlining, function.loc) = (Inlining::Never, source.loc);
         let mut context = Context::received(&mut function);
-        let mut e = Emitter::new(Builder::new(&mut function), version, self.output, &mut context, callee, &analysis);
+        let mut e =
+            Emitter::new(Builder::new(&mut function), version, self.output, &mut context, callee, &analysis);
         for (&param, shape) in source.params.iter().zip(shapes) {
             let ty = if shape.lanes.is_exact() { source[param].ty } else { e.wide(source[param].ty) };
             let received = e.b.add_param(ty);
@@ -85,8 +93,14 @@ impl Emitter<'_, '_> {
             if shape.lanes == Lanes::Uniform {
                 let needed = e.is_needed(shape.spread, vector);
                 let has_result = inst.ty != Type::VOID;
-                let run = |e: &mut Self| Some(e.b.emit(inst.op.clone(), inst.ty, &args)).filter(|_| has_result).into_iter().collect();
-                let results = e.choose(needed, run, |e| has_result.then(|| e.b.undef(inst.ty)).into_iter().collect());
+                let run = |e: &mut Self| {
+                    Some(e.b.emit(inst.op.clone(), inst.ty, &args))
+                        .filter(|_| has_result)
+                        .into_iter()
+                        .collect()
+                };
+                let results =
+                    e.choose(needed, run, |e| has_result.then(|| e.b.undef(inst.ty)).into_iter().collect());
                 return Form { first: results.first().copied(), ..Form::EMPTY };
             }
             e.remark(RemarkKind::LaneByLane);

@@ -34,7 +34,8 @@ impl<'a> Emitter<'a, '_> {
         let end = level.nodes.len();
         let starts = (0..=end).map(|_| self.b.new_block()).collect();
         let arriving = vec![SmallVec::new(); end];
-        let mut walk = Walk { index, nodes: &level.nodes, schedule, starts, after: self.b.new_block(), arriving };
+        let mut walk =
+            Walk { index, nodes: &level.nodes, schedule, starts, after: self.b.new_block(), arriving };
         let mut dominated = vec![Vec::new(); end];
         (1..end).for_each(|place| dominated[level.dominators[place]].push(place));
         if schedule.is_divergent {
@@ -100,7 +101,9 @@ impl<'a> Emitter<'a, '_> {
         let insts = &self.source[block].insts;
         let only_computes = |&value: &Value| {
             let op = &self.source[value].op;
-            !op.has_effect() && !matches!(op, Op::Load(_) | Op::Host(_) | Op::Builtin(_)) && !super::divide::is_division(op)
+            !op.has_effect()
+                && !matches!(op, Op::Load(_) | Op::Host(_) | Op::Builtin(_))
+                && !super::divide::is_division(op)
         };
         (at_any_length || insts.len() * self.tile.vectors() <= CHEAP_BLOCK) && insts.iter().all(only_computes)
     }
@@ -143,7 +146,8 @@ impl<'a> Emitter<'a, '_> {
     fn read_phis(&mut self, block: Block) {
         for phi in self.source.phis(block) {
             let read = |copy: Form<Variable>| {
-                let [first, lanes, holds] = [copy.first, copy.lanes, copy.holds].map(|v| v.map(|v| self.b.get(v)));
+                let [first, lanes, holds] =
+                    [copy.first, copy.lanes, copy.holds].map(|v| v.map(|v| self.b.get(v)));
                 Form { first, lanes, holds }
             };
             let variables = self.phis[phi].clone();
@@ -158,7 +162,8 @@ impl<'a> Emitter<'a, '_> {
             let vectors = self.shape(phi).spread.vectors(self.tile);
             for (copy, vector) in self.phi_variables(phi).into_iter().zip(vectors) {
                 type Part<'a, 'f> = fn(&mut Emitter<'a, 'f>, Value, usize) -> Value;
-                let parts: [(_, Part); 3] = [(copy.first, Self::first), (copy.lanes, Self::lanes), (copy.holds, Self::holds)];
+                let parts: [(_, Part); 3] =
+                    [(copy.first, Self::first), (copy.lanes, Self::lanes), (copy.holds, Self::holds)];
                 for (variable, part) in parts {
                     let Some(variable) = variable else { continue };
                     let new = part(self, value, vector);

@@ -29,11 +29,16 @@ impl Emitter<'_, '_> {
                 let are_short = self.b.all(is_short);
                 let short = |e: &mut Self| {
                     let [x, y] = [x, y].map(|operand| e.b.resize(operand, Type::I32, false));
-                    let op = if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) { BinaryOp::SDiv } else { BinaryOp::SRem };
+                    let op = if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) {
+                        BinaryOp::SDiv
+                    } else {
+                        BinaryOp::SRem
+                    };
                     let result = e.divide(op, x, y);
                     vec![e.b.resize(result, Type::I64, false)]
                 };
-                self.choose(are_short, short, |e| vec![e.divide_guarded(op, x, divisors, is_safe_constant)])[0]
+                self.choose(are_short, short, |e| vec![e.divide_guarded(op, x, divisors, is_safe_constant)])
+                    [0]
             }
             _ => self.divide_guarded(op, x, divisors, is_safe_constant),
         }
@@ -52,7 +57,8 @@ impl Emitter<'_, '_> {
             let top = b.int(ty, i64::from(ty.bits()) - 1);
             let (least, minus_one) = (b.shl(one, top), b.int(ty, 0));
             let minus_one = b.sub(minus_one, one);
-            let (is_least, negates) = (b.icmp(IntPredicate::Eq, x, least), b.icmp(IntPredicate::Eq, y, minus_one));
+            let (is_least, negates) =
+                (b.icmp(IntPredicate::Eq, x, least), b.icmp(IntPredicate::Eq, y, minus_one));
             let overflows = b.and(is_least, negates);
             traps = b.or(traps, overflows);
         }
@@ -66,8 +72,11 @@ impl Emitter<'_, '_> {
         let (ty, signed) = (b.ty(x), is_signed(op));
         let is_short = ty.bits() <= 16;
         let float = if is_short { Type::F32 } else { Type::F64 };
-        let (to_float, to_int) =
-            if signed || is_short { (CastOp::SiToFp, CastOp::FpToSi) } else { (CastOp::UiToFp, CastOp::FpToUi) };
+        let (to_float, to_int) = if signed || is_short {
+            (CastOp::SiToFp, CastOp::FpToSi)
+        } else {
+            (CastOp::UiToFp, CastOp::FpToUi)
+        };
         let [dividend, divisor] = [x, y].map(|operand| {
             let whole = b.resize(operand, Type::I32, signed);
             b.cast(to_float, whole, b.ty(whole).with_element(float))

@@ -49,7 +49,8 @@ impl Emitter<'_, '_> {
         }
         let (root, offsets) = split_root(self.source, pointer);
         if self.is_uniform(root) {
-            let (fixed, moving): (Vec<Value>, Vec<Value>) = offsets.iter().partition(|&&offset| self.is_uniform(offset));
+            let (fixed, moving): (Vec<Value>, Vec<Value>) =
+                offsets.iter().partition(|&&offset| self.is_uniform(offset));
             let is_alone = self.is_small(pointer) && fixed.iter().all(|&offset| self.fits_i16(offset));
             let mut base = self.first(root, vector);
             if let [offset] = moving[..]
@@ -81,7 +82,9 @@ impl Emitter<'_, '_> {
         let start = self.b.splat(start, self.tile.width);
         let offsets = self.b.sub(addresses, start);
         match root {
-            Some(base) => Places { base, offsets: self.b.resize(offsets, Type::I32, true), scale: 1, is_near: true },
+            Some(base) => {
+                Places { base, offsets: self.b.resize(offsets, Type::I32, true), scale: 1, is_near: true }
+            }
             None => Places { base: self.b.int(Type::PTR, 0), offsets: addresses, scale: 1, is_near: false },
         }
     }
@@ -100,7 +103,13 @@ impl Emitter<'_, '_> {
     }
 
     /// Each lane's record starts `back` bytes from its `pointer`. A load gives a vector for each field.
-    pub(super) fn scattered(&mut self, transfer: &Transfer, pointer: Value, back: i64, vector: usize) -> Vec<Value> {
+    pub(super) fn scattered(
+        &mut self,
+        transfer: &Transfer,
+        pointer: Value,
+        back: i64,
+        vector: usize,
+    ) -> Vec<Value> {
         self.remark(if transfer.stored.is_some() { RemarkKind::Scatter } else { RemarkKind::Gather });
         let places = self.places(pointer, vector).moved(&mut self.b, back);
         let transfer = &Transfer {
@@ -115,7 +124,10 @@ impl Emitter<'_, '_> {
         let bytes = fields as u32 * element.bytes();
         if is_solid && matches!(bytes, 2 | 4 | 8) {
             let record = Type::int(8 * bytes as u16);
-            let packed = transfer.stored.as_ref().map(|stored| pack(&mut self.b, stored, record.with_lanes(self.tile.width)));
+            let packed = transfer
+                .stored
+                .as_ref()
+                .map(|stored| pack(&mut self.b, stored, record.with_lanes(self.tile.width)));
             let Some(records) = self.one_field(transfer, places, record, packed) else { return Vec::new() };
             return (0..fields).map(|field| unpack(&mut self.b, records, field, element)).collect();
         }
@@ -126,14 +138,24 @@ impl Emitter<'_, '_> {
         let field = |field: usize| {
             let places = places.moved(&mut self.b, field as i64 * i64::from(element.bytes()));
             let stored = transfer.stored.as_ref().and_then(|stored| stored[field]);
-            transfer.used[field].then(|| self.one_field(transfer, places, element, stored)).flatten().unwrap_or(blank)
+            transfer.used[field]
+                .then(|| self.one_field(transfer, places, element, stored))
+                .flatten()
+                .unwrap_or(blank)
         };
         let loaded = (0..fields).map(field).collect();
         if transfer.stored.is_some() { Vec::new() } else { loaded }
     }
 
-    fn one_field(&mut self, transfer: &Transfer, places: Places, element: Type, stored: Option<Value>) -> Option<Value> {
-        let (Places { base, offsets, scale, is_near }, access, mask) = (places, transfer.access, transfer.mask);
+    fn one_field(
+        &mut self,
+        transfer: &Transfer,
+        places: Places,
+        element: Type,
+        stored: Option<Value>,
+    ) -> Option<Value> {
+        let (Places { base, offsets, scale, is_near }, access, mask) =
+            (places, transfer.access, transfer.mask);
         let ty = self.wide(element);
         if let Some(stored) = stored {
             self.b.emit(Op::Scatter { access, scale }, Type::VOID, &[base, offsets, stored, mask]);
@@ -186,7 +208,8 @@ impl Emitter<'_, '_> {
             return deinterleave(b, &vectors)[..fields].to_vec();
         };
         let gap = b.undef(transfer.element.with_lanes(width as u16));
-        let columns: Vec<Value> = (0..padded).map(|field| stored.get(field).copied().flatten().unwrap_or(gap)).collect();
+        let columns: Vec<Value> =
+            (0..padded).map(|field| stored.get(field).copied().flatten().unwrap_or(gap)).collect();
         let vectors = interleave(b, &columns);
         for (pointer, whole) in pointers.into_iter().zip(regroup(b, &vectors, padded)) {
             let record = slice(b, whole, 0, fields);

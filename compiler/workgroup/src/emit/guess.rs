@@ -11,7 +11,9 @@ impl Emitter<'_, '_> {
             let reach = |stride: i64| stride.unsigned_abs().saturating_mul(self.tile.width.into());
             let ty = self.source[arg].ty;
             let affine = self.shape(arg).lanes.affine();
-            ty.is_int() && ty.bits() >= 16 && affine.is_some_and(|a| a.loose_bits == 0 && reach(a.stride) < 1 << 15)
+            ty.is_int()
+                && ty.bits() >= 16
+                && affine.is_some_and(|a| a.loose_bits == 0 && reach(a.stride) < 1 << 15)
         };
         if !inst.args.iter().all(is_plain) || matches!(inst.op, Op::Unary(_)) {
             let lanes = self.on_lanes(value, vector);
@@ -47,7 +49,8 @@ impl Emitter<'_, '_> {
         use BinaryOp::*;
         use IntPredicate::*;
         let inst = &self.source[value];
-        let is_swapped = matches!(inst.op, Op::Binary(SMin | SMax | UMin | UMax | And | Or | Xor)) && self.stride(inst.args[0]) == 0;
+        let is_swapped = matches!(inst.op, Op::Binary(SMin | SMax | UMin | UMax | And | Or | Xor))
+            && self.stride(inst.args[0]) == 0;
         let moving = inst.args[usize::from(is_swapped)];
         let ends = [self.first(moving, vector), self.last(moving, vector)];
         let [low, high] = if self.stride(moving) < 0 { [ends[1], ends[0]] } else { ends };
@@ -63,7 +66,11 @@ impl Emitter<'_, '_> {
             SMax | UMax => b.icmp(at_most, other, low),
             UDiv | SDiv | URem | SRem => {
                 let is_remainder = matches!(op, URem | SRem) && low == ends[0];
-                let into_period = if is_remainder { first } else { self.divide(if signed { SRem } else { URem }, low, other) };
+                let into_period = if is_remainder {
+                    first
+                } else {
+                    self.divide(if signed { SRem } else { URem }, low, other)
+                };
                 let b = &mut self.b;
                 let (room, reach) = (b.sub(other, into_period), b.sub(high, low));
                 let fits = b.icmp(Ult, reach, room);

@@ -27,6 +27,7 @@ impl Emitter<'_, '_> {
 
     /// The active lanes in which a source condition is `wanted`.
     pub(super) fn mask_where(&mut self, condition: Value, wanted: bool) -> Mask {
+        let vectors = self.tile.vectors();
         let narrow = |vector: usize| {
             let lanes = self.lanes(condition, vector);
             let lanes = if wanted { lanes } else { self.b.not(lanes) };
@@ -34,7 +35,7 @@ impl Emitter<'_, '_> {
             let off = self.b.int(self.b.ty(lanes), 0);
             self.b.select(self.mask[vector], lanes, off)
         };
-        (0..self.analysis.tile.vectors()).map(narrow).collect()
+        (0..vectors).map(narrow).collect()
     }
 
     pub(super) fn any_lane(&mut self, mask: &[Value]) -> Value {
@@ -49,7 +50,8 @@ impl Emitter<'_, '_> {
         if self.is_full(own) {
             return own;
         }
-        let shares = |&other: &usize| other != vector && spread.copy_of(tile, other) == spread.copy_of(tile, vector);
+        let shares =
+            |&other: &usize| other != vector && spread.copy_of(tile, other) == spread.copy_of(tile, vector);
         (0..tile.vectors()).filter(shares).fold(own, |union, other| self.b.or(union, self.mask[other]))
     }
 
@@ -114,7 +116,11 @@ impl Emitter<'_, '_> {
                 let result = body(b, lane);
                 if let Some(results) = results {
                     let so_far = b.get(results);
-                    let more = if width > 1 { b.emit(Op::Insert, b.ty(so_far), &[so_far, result, lane]) } else { result };
+                    let more = if width > 1 {
+                        b.emit(Op::Insert, b.ty(so_far), &[so_far, result, lane])
+                    } else {
+                        result
+                    };
                     b.set(results, more);
                 }
                 let below = b.binary_imm(BinaryOp::Sub, bits, 1);

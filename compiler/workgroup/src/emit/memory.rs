@@ -42,7 +42,8 @@ impl Emitter<'_, '_> {
     pub(super) fn access(&mut self, group: &Group) {
         let (source, (leader, leader_field)) = (self.source, group.leader);
         let pointer = source[leader].args[0];
-        let spread = self.spread_of(group.members.iter().flat_map(|member| source[member.0].args.iter().copied()));
+        let spread =
+            self.spread_of(group.members.iter().flat_map(|member| source[member.0].args.iter().copied()));
         let pattern = group.pattern(self.shape(pointer).lanes.affine().map(|affine| affine.stride));
         let back = -(leader_field as i64) * i64::from(group.field_bytes);
 
@@ -50,7 +51,10 @@ impl Emitter<'_, '_> {
         let mut starts = Vec::new();
         for vector in spread.vectors(self.tile) {
             let start = (pattern != Pattern::Scattered).then(|| self.start_of(pointer, spread, vector));
-            starts.push((vector, start.map(|(first, holds)| (self.b.ptr_offset(first, back), self.insist(holds)))));
+            starts.push((
+                vector,
+                start.map(|(first, holds)| (self.b.ptr_offset(first, back), self.insist(holds))),
+            ));
         }
         for (vector, start) in starts {
             let transfer = self.transfer(group, spread, vector);
@@ -59,7 +63,9 @@ impl Emitter<'_, '_> {
                 (Some((start, holds)), Pattern::Strided(pitch)) => {
                     self.choose(holds, |e| e.strided(&transfer, start, pitch), scattered)
                 }
-                (Some((start, holds)), _) => self.choose(holds, |e| e.shared(&transfer, start, spread, vector), scattered),
+                (Some((start, holds)), _) => {
+                    self.choose(holds, |e| e.shared(&transfer, start, spread, vector), scattered)
+                }
                 (None, _) => scattered(self),
             };
             for &(member, field) in group.members.iter().filter(|_| !group.is_store) {
@@ -72,7 +78,8 @@ impl Emitter<'_, '_> {
 
     /// Restarts unless `holds`, if it still can. Gives what is then left to ask.
     fn insist(&mut self, holds: Value) -> Value {
-        let Some(restart) = self.restart.filter(|_| self.may_restart && self.b.constant(holds).is_none()) else {
+        let Some(restart) = self.restart.filter(|_| self.may_restart && self.b.constant(holds).is_none())
+        else {
             return holds;
         };
         let next = self.b.new_block();
@@ -86,9 +93,12 @@ impl Emitter<'_, '_> {
         let inst = &source[group.leader.0];
         let ty = accessed_type(source, group.leader.0);
         let element = if ty.is_float() && ty.bits() > 16 { ty } else { ty.as_int() };
-        let (Op::Load(access) | Op::Store(access)) = inst.op else { unreachable!("groups hold loads and stores") };
+        let (Op::Load(access) | Op::Store(access)) = inst.op else {
+            unreachable!("groups hold loads and stores")
+        };
         let class = self.version.provenance.class(self.id, inst.args[0]);
-        let is_streamed = class.buffer().is_some_and(|(_, facts)| facts.streamed && facts.disjoint) && !class.is_read;
+        let is_streamed =
+            class.buffer().is_some_and(|(_, facts)| facts.streamed && facts.disjoint) && !class.is_read;
         let streaming = self.version.may_stream && is_streamed && !access.volatile;
         let (mut used, mut stored) = (vec![false; group.fields], vec![None; group.fields]);
         for &(member, field) in &group.members {
@@ -131,7 +141,8 @@ impl Emitter<'_, '_> {
 
     /// Lane 0's address as the active lanes imply it, and whether they follow it by the stride.
     pub(super) fn start_of(&mut self, pointer: Value, spread: Spread, vector: usize) -> (Value, Value) {
-        let (first, holds, stride) = (self.first(pointer, vector), self.holds(pointer, vector), self.stride(pointer));
+        let (first, holds, stride) =
+            (self.first(pointer, vector), self.holds(pointer, vector), self.stride(pointer));
         if self.shape(pointer).lanes.affine().is_some_and(|affine| affine.loose_bits == 0) {
             return (first, holds);
         }
@@ -164,7 +175,9 @@ impl Emitter<'_, '_> {
         let root = split_root(self.source, pointer).0;
         match self.version.provenance.class(self.id, pointer).objects[..] {
             _ if self.is_uniform(root) => Some(self.first(root, vector)),
-            [Object::Param(index, _)] if self.id == KERNEL => Some(self.first(self.source.params[index as usize], 0)),
+            [Object::Param(index, _)] if self.id == KERNEL => {
+                Some(self.first(self.source.params[index as usize], 0))
+            }
             [Object::Global { id, .. }] => Some(self.context.global(&mut self.b, &self.output.statics, id)),
             [Object::Private] => Some(self.context.answer(&mut self.b, ferrocl_ir::Query::PrivateFrame)),
             _ => None,

@@ -94,7 +94,8 @@ pub fn kernel(
     restart: Option<Block>,
 ) -> Result<(), Error> {
     let source = &version.module.functions[KERNEL];
-    let inputs = Inputs { tile: version.tile, params: &[], limits: &version.limits, may_restart: restart.is_some() };
+    let inputs =
+        Inputs { tile: version.tile, params: &[], limits: &version.limits, may_restart: restart.is_some() };
     let analysis = Analysis::new(source, &inputs)?;
     let builder = Builder { function: b.function, block: b.block, loc: source.loc };
     let mut emitter = Emitter::new(builder, version, output, context, KERNEL, &analysis);
@@ -198,7 +199,8 @@ impl<'a, 'f> Emitter<'a, 'f> {
         if stride == 0 {
             return start;
         }
-        let steps = self.b.int_vector(ty.as_int(), (0..i64::from(width)).map(|lane| lane.wrapping_mul(stride)));
+        let steps =
+            self.b.int_vector(ty.as_int(), (0..i64::from(width)).map(|lane| lane.wrapping_mul(stride)));
         if ty.is_ptr() { self.b.ptr_add(start, steps) } else { self.b.binary(BinaryOp::Add, start, steps) }
     }
 

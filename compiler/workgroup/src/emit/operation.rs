@@ -22,7 +22,9 @@ impl Emitter<'_, '_> {
             match &inst.op {
                 Op::Phi(_) => {}
                 Op::Load(_) | Op::Store(_) if self.is_uniform(inst.args[0]) => self.uniform_access(value),
-                Op::Load(_) | Op::Store(_) => groups.get(&value).into_iter().for_each(|group| self.access(group)),
+                Op::Load(_) | Op::Store(_) => {
+                    groups.get(&value).into_iter().for_each(|group| self.access(group))
+                }
                 &Op::Atomic { op, .. } => self.atomic(value, op),
                 // A group stays on one thread.
                 &Op::Fence { scope, .. } if scope < Scope::System => {}
@@ -31,12 +33,17 @@ impl Emitter<'_, '_> {
                 &Op::Call(callee) => self.call(value, callee)?,
                 Op::Copy { .. } | Op::Fill { .. } | Op::Host(_) => self.lane_by_lane(value),
                 Op::Builtin(call) if call.stage == Stage::CrossLane => self.cross_lane(value, call),
-                &Op::Query(query) => self.define(value, |e, vector| Form { first: Some(e.query(query, vector)), ..Form::EMPTY }),
-                Op::Alloca { .. } | Op::Get(_) | Op::Set(_) => return Err(Error::shape("private memory is not laid out")),
+                &Op::Query(query) => self
+                    .define(value, |e, vector| Form { first: Some(e.query(query, vector)), ..Form::EMPTY }),
+                Op::Alloca { .. } | Op::Get(_) | Op::Set(_) => {
+                    return Err(Error::shape("private memory is not laid out"));
+                }
                 _ => self.define(value, |e, vector| e.compute(value, vector)),
             }
             // A store that waits for the rest of its group has not happened yet.
-            let is_pending = matches!(inst.op, Op::Store(_)) && !self.is_uniform(inst.args[0]) && !groups.contains_key(&value);
+            let is_pending = matches!(inst.op, Op::Store(_))
+                && !self.is_uniform(inst.args[0])
+                && !groups.contains_key(&value);
             self.may_restart &= !inst.op.has_effect() || is_pending;
         }
         Ok(())
@@ -44,12 +51,17 @@ impl Emitter<'_, '_> {
 
     /// Makes each copy of a value, from the first vector that uses it.
     pub(super) fn define(&mut self, value: Value, mut make: impl FnMut(&mut Self, usize) -> Form) {
-        self.forms[value] = self.shape(value).spread.vectors(self.tile).map(|vector| make(self, vector)).collect();
+        self.forms[value] =
+            self.shape(value).spread.vectors(self.tile).map(|vector| make(self, vector)).collect();
     }
 
     /// The form of a scalar or vector that no rule describes.
     pub(super) fn plain(&self, made: Value) -> Form {
-        if self.b.ty(made).is_vector() { Form { lanes: Some(made), ..Form::EMPTY } } else { Form { first: Some(made), ..Form::EMPTY } }
+        if self.b.ty(made).is_vector() {
+            Form { lanes: Some(made), ..Form::EMPTY }
+        } else {
+            Form { first: Some(made), ..Form::EMPTY }
+        }
     }
 
     fn query(&mut self, query: Query, vector: usize) -> Value {
@@ -122,7 +134,11 @@ impl Emitter<'_, '_> {
             _ => self.lanes(arg, vector),
         };
         let args: Operands = inst.args.iter().enumerate().map(operand).collect();
-        if narrowed { self.b.emit(op, ty, &args) } else { self.apply(inst, ty, &args, inst.flags & Flags::RELAXED) }
+        if narrowed {
+            self.b.emit(op, ty, &args)
+        } else {
+            self.apply(inst, ty, &args, inst.flags & Flags::RELAXED)
+        }
     }
 
     fn apply(&mut self, inst: &Inst, ty: Type, args: &[Value], mut flags: Flags) -> Value {
@@ -201,13 +217,16 @@ impl Emitter<'_, '_> {
         let spread = self.shape(condition).spread;
         let mut answers = Vec::new();
         match (&inst.op, &inst.args[..]) {
-            _ if self.is_uniform(condition) => answers.extend(spread.vectors(self.tile).map(|v| self.first(condition, v))),
+            _ if self.is_uniform(condition) => {
+                answers.extend(spread.vectors(self.tile).map(|v| self.first(condition, v)))
+            }
             _ if depth == 0 => return None,
             (&Op::ICmp(predicate), &[x, y]) if !matches!(predicate, Eq | Ne) => {
                 let signed = matches!(predicate, Slt | Sle | Sgt | Sge);
                 let is_line = |arg: Value| {
                     let affine = self.shape(arg).lanes.affine().filter(|affine| affine.is_exact());
-                    source[arg].ty.is_int() && affine.is_some_and(|affine| self.analysis.never_wraps(arg, affine, signed))
+                    source[arg].ty.is_int()
+                        && affine.is_some_and(|affine| self.analysis.never_wraps(arg, affine, signed))
                 };
                 if !is_line(x) || !is_line(y) {
                     return None;
@@ -215,20 +234,28 @@ impl Emitter<'_, '_> {
                 // One side that stands still is passed at one end only.
                 let rises = (self.stride(x) > self.stride(y)) == matches!(predicate, Slt | Sle | Ult | Ule);
                 for vector in spread.vectors(self.tile) {
-                    let [x, y] = [x, y].map(|arg| if rises == wanted { self.last(arg, vector) } else { self.first(arg, vector) });
+                    let [x, y] = [x, y].map(|arg| {
+                        if rises == wanted { self.last(arg, vector) } else { self.first(arg, vector) }
+                    });
                     answers.push(self.b.icmp(predicate, x, y));
                 }
             }
             (Op::Binary(_) | Op::Select, args) => {
                 let (is_and, x, y) = match (&inst.op, args) {
-                    (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[x, y]) => (*op == BinaryOp::And, x, y),
+                    (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), &[x, y]) => {
+                        (*op == BinaryOp::And, x, y)
+                    }
                     (Op::Select, &[x, y, no]) if source.constant(no) == Some(0) => (true, x, y),
                     (Op::Select, &[x, yes, y]) if source.constant(yes) == Some(1) => (false, x, y),
                     _ => return None,
                 };
                 let [x, y] = [x, y].map(|arg| self.is_surely_by_ends(arg, wanted, depth - 1));
                 let y = self.b.unary(ferrocl_ir::UnaryOp::Freeze, y?);
-                return Some(self.b.binary(if is_and == wanted { BinaryOp::And } else { BinaryOp::Or }, x?, y));
+                return Some(self.b.binary(
+                    if is_and == wanted { BinaryOp::And } else { BinaryOp::Or },
+                    x?,
+                    y,
+                ));
             }
             _ => return None,
         }
@@ -241,7 +268,8 @@ impl Emitter<'_, '_> {
 
     /// The last lane of an integer, where its stride holds.
     pub(super) fn last(&mut self, value: Value, vector: usize) -> Value {
-        let (first, reach) = (self.first(value, vector), self.stride(value).wrapping_mul(i64::from(self.tile.width) - 1));
+        let (first, reach) =
+            (self.first(value, vector), self.stride(value).wrapping_mul(i64::from(self.tile.width) - 1));
         self.b.binary_imm(BinaryOp::Add, first, reach)
     }
 }

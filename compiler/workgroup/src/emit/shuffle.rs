@@ -32,12 +32,15 @@ pub fn deinterleave(b: &mut Builder, vectors: &[Value]) -> Vec<Value> {
         return vectors.to_vec();
     }
     if pitch % 2 == 1 {
-        let field = |field| collect(b, vectors, &(0..lanes).map(|lane| lane * pitch + field).collect::<Vec<_>>());
+        let field =
+            |field| collect(b, vectors, &(0..lanes).map(|lane| lane * pitch + field).collect::<Vec<_>>());
         return (0..pitch).map(field).collect();
     }
     let halves = [0, 1].map(|odd| {
-        let half: Vec<Value> =
-            vectors.chunks(2).map(|pair| b.shuffle(pair[0], pair[1], (0..lanes as u32).map(|lane| 2 * lane + odd))).collect();
+        let half: Vec<Value> = vectors
+            .chunks(2)
+            .map(|pair| b.shuffle(pair[0], pair[1], (0..lanes as u32).map(|lane| 2 * lane + odd)))
+            .collect();
         deinterleave(b, &half)
     });
     (0..pitch).map(|field| halves[field % 2][field / 2]).collect()
@@ -51,10 +54,12 @@ pub fn interleave(b: &mut Builder, fields: &[Value]) -> Vec<Value> {
     }
     if pitch % 2 == 1 {
         let source = |at: usize| at % pitch * lanes + at / pitch;
-        let vector = |index| collect(b, fields, &(index * lanes..(index + 1) * lanes).map(source).collect::<Vec<_>>());
+        let vector =
+            |index| collect(b, fields, &(index * lanes..(index + 1) * lanes).map(source).collect::<Vec<_>>());
         return (0..pitch).map(vector).collect();
     }
-    let halves = [0, 1].map(|odd| interleave(b, &fields.iter().copied().skip(odd).step_by(2).collect::<Vec<_>>()));
+    let halves =
+        [0, 1].map(|odd| interleave(b, &fields.iter().copied().skip(odd).step_by(2).collect::<Vec<_>>()));
     let source = |at: usize| (at % 2 * lanes + at / 2) as u32;
     let vector = |index: usize| {
         let start = index % 2 * lanes;
@@ -64,7 +69,11 @@ pub fn interleave(b: &mut Builder, fields: &[Value]) -> Vec<Value> {
 }
 
 pub fn reverse(b: &mut Builder, vector: Value) -> Value {
-    if b.constant(vector).is_some() { vector } else { b.shuffle(vector, vector, (0..b.ty(vector).lanes.into()).rev()) }
+    if b.constant(vector).is_some() {
+        vector
+    } else {
+        b.shuffle(vector, vector, (0..b.ty(vector).lanes.into()).rev())
+    }
 }
 
 /// Joins a power of two of vectors of one type.
@@ -93,11 +102,14 @@ pub fn unpack(b: &mut Builder, records: Value, field: usize, element: Type) -> V
 /// The inverse of `unpack`. Missing fields are zero.
 pub fn pack(b: &mut Builder, fields: &[Option<Value>], records: Type) -> Value {
     let zero = b.int(records, 0);
-    (0..).zip(fields).filter_map(|(index, field)| Some((index, (*field)?))).fold(zero, |packed, (index, field)| {
-        let ty = b.ty(field);
-        let bits = reinterpret(b, field, ty.as_int());
-        let bits = b.resize(bits, records, false);
-        let placed = b.binary_imm(BinaryOp::Shl, bits, index * i64::from(ty.bits()));
-        b.or(packed, placed)
-    })
+    (0..).zip(fields).filter_map(|(index, field)| Some((index, (*field)?))).fold(
+        zero,
+        |packed, (index, field)| {
+            let ty = b.ty(field);
+            let bits = reinterpret(b, field, ty.as_int());
+            let bits = b.resize(bits, records, false);
+            let placed = b.binary_imm(BinaryOp::Shl, bits, index * i64::from(ty.bits()));
+            b.or(packed, placed)
+        },
+    )
 }

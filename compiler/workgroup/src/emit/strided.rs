@@ -20,7 +20,8 @@ impl Emitter<'_, '_> {
     /// Lane `i`'s record is `i * pitch` fields past `start`. A load gives a vector for each field.
     pub(super) fn strided(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {
         if pitch > 0 {
-            let is_packed = transfer.element.bytes() < 4 && (2..=8 / i64::from(transfer.element.bytes())).contains(&pitch);
+            let is_packed = transfer.element.bytes() < 4
+                && (2..=8 / i64::from(transfer.element.bytes())).contains(&pitch);
             let mut loaded = if is_packed {
                 self.packed_records(transfer, start, pitch as usize)
             } else {
@@ -30,11 +31,20 @@ impl Emitter<'_, '_> {
             return loaded;
         }
         let b = &mut self.b;
-        let lowest = b.ptr_offset(start, pitch * i64::from(transfer.element.bytes()) * (i64::from(self.tile.width) - 1));
+        let lowest = b.ptr_offset(
+            start,
+            pitch * i64::from(transfer.element.bytes()) * (i64::from(self.tile.width) - 1),
+        );
         let mask = reverse(b, transfer.mask);
-        let reversed = |fields: &Vec<Option<Value>>| fields.iter().map(|field| field.map(|lanes| reverse(b, lanes))).collect();
+        let reversed = |fields: &Vec<Option<Value>>| {
+            fields.iter().map(|field| field.map(|lanes| reverse(b, lanes))).collect()
+        };
         let stored = transfer.stored.as_ref().map(reversed);
-        let loaded = self.strided(&Transfer { mask, stored, used: transfer.used.clone(), ..*transfer }, lowest, -pitch);
+        let loaded = self.strided(
+            &Transfer { mask, stored, used: transfer.used.clone(), ..*transfer },
+            lowest,
+            -pitch,
+        );
         loaded.into_iter().map(|lanes| reverse(&mut self.b, lanes)).collect()
     }
 
@@ -45,7 +55,8 @@ impl Emitter<'_, '_> {
         let reads_all = is_load && self.is_full(transfer.mask);
         let owner = |at: usize| {
             let (lane, field) = (at / pitch, at % pitch);
-            let is_accessed = if field < fields { is_load || transfer.used[field] } else { reads_all && lane + 1 < width };
+            let is_accessed =
+                if field < fields { is_load || transfer.used[field] } else { reads_all && lane + 1 < width };
             (lane < width && is_accessed).then_some(lane as u32)
         };
         range.map(owner).collect()
@@ -60,11 +71,13 @@ impl Emitter<'_, '_> {
         };
         let stretches: Vec<Stretch> = (0..pitch).map(stretch).collect();
         let Some(stored) = &transfer.stored else {
-            let vectors: Vec<Value> = stretches.iter().map(|stretch| self.load_stretch(transfer, stretch)).collect();
+            let vectors: Vec<Value> =
+                stretches.iter().map(|stretch| self.load_stretch(transfer, stretch)).collect();
             return deinterleave(&mut self.b, &vectors);
         };
         let gap = self.b.undef(self.wide(element));
-        let fields: Vec<Value> = (0..pitch).map(|field| stored.get(field).copied().flatten().unwrap_or(gap)).collect();
+        let fields: Vec<Value> =
+            (0..pitch).map(|field| stored.get(field).copied().flatten().unwrap_or(gap)).collect();
         let vectors = interleave(&mut self.b, &fields);
         self.store_stretches(transfer, &stretches, &vectors);
         Vec::new()
@@ -72,18 +85,23 @@ impl Emitter<'_, '_> {
 
     /// Records so small that each is handled as one integer.
     fn packed_records(&mut self, transfer: &Transfer, start: Value, pitch: usize) -> Vec<Value> {
-        let (width, element, padded) = (usize::from(self.tile.width), transfer.element, pitch.next_power_of_two());
+        let (width, element, padded) =
+            (usize::from(self.tile.width), transfer.element, pitch.next_power_of_two());
         let record = Type::int(element.bits() * padded as u16);
         let (records, elements) = (self.wide(record), element.with_lanes((width * padded) as u16));
-        let mut stretch = Stretch { pointer: start, element, owners: self.owners(transfer, pitch, 0..width * padded) };
+        let mut stretch =
+            Stretch { pointer: start, element, owners: self.owners(transfer, pitch, 0..width * padded) };
         if stretch.owners.iter().all(Option::is_some) {
-            stretch = Stretch { pointer: start, element: record, owners: (0..width as u32).map(Some).collect() };
+            stretch =
+                Stretch { pointer: start, element: record, owners: (0..width as u32).map(Some).collect() };
         }
         if let Some(stored) = &transfer.stored {
             let packed = pack(&mut self.b, stored, records);
             let mut vector = self.b.bitcast(packed, stretch.element.with_lanes(stretch.owners.len() as u16));
             if padded > pitch {
-                let source = |at: usize| if at < width * pitch { (at / pitch * padded + at % pitch) as u32 } else { ANY };
+                let source = |at: usize| {
+                    if at < width * pitch { (at / pitch * padded + at % pitch) as u32 } else { ANY }
+                };
                 vector = self.b.shuffle(vector, vector, (0..width * padded).map(source));
             }
             self.store_stretches(transfer, &[stretch], &[vector]);
@@ -91,7 +109,9 @@ impl Emitter<'_, '_> {
         }
         let mut vector = self.load_stretch(transfer, &stretch);
         if padded > pitch {
-            let source = |at: usize| if at % padded < pitch { (at / padded * pitch + at % padded) as u32 } else { ANY };
+            let source = |at: usize| {
+                if at % padded < pitch { (at / padded * pitch + at % padded) as u32 } else { ANY }
+            };
             vector = self.b.shuffle(vector, vector, (0..elements.lanes.into()).map(source));
         }
         let packed = self.b.bitcast(vector, records);
@@ -117,11 +137,16 @@ impl Emitter<'_, '_> {
     fn load_stretch(&mut self, transfer: &Transfer, stretch: &Stretch) -> Value {
         let (access, lanes) = (Access { streaming: false, ..transfer.access }, stretch.owners.len());
         if let Some(count) = self.plain_count(transfer, stretch) {
-            let loaded = self.b.emit(Op::Load(access), stretch.element.with_lanes(count as u16), &[stretch.pointer]);
+            let loaded =
+                self.b.emit(Op::Load(access), stretch.element.with_lanes(count as u16), &[stretch.pointer]);
             return slice(&mut self.b, loaded, 0, lanes);
         }
         let mask = self.stretch_mask(transfer, stretch);
-        self.b.emit(Op::MaskedLoad(access), stretch.element.with_lanes(lanes as u16), &[stretch.pointer, mask])
+        self.b.emit(
+            Op::MaskedLoad(access),
+            stretch.element.with_lanes(lanes as u16),
+            &[stretch.pointer, mask],
+        )
     }
 
     fn store_stretches(&mut self, transfer: &Transfer, stretches: &[Stretch], vectors: &[Value]) {
@@ -151,6 +176,10 @@ impl Emitter<'_, '_> {
         let address = self.b.cast(CastOp::PtrToInt, stretches[0].pointer, Type::I64);
         let past = self.b.binary_imm(BinaryOp::And, address, i64::from(align) - 1);
         let is_aligned = self.b.icmp_imm(IntPredicate::Eq, past, 0);
-        self.choose(is_aligned, |e| store_all(e, Access { align, ..transfer.access }), |e| store_all(e, cached));
+        self.choose(
+            is_aligned,
+            |e| store_all(e, Access { align, ..transfer.access }),
+            |e| store_all(e, cached),
+        );
     }
 }

@@ -19,7 +19,9 @@ pub fn find(module: &Module, params: &[Param]) -> Vec<Accumulator> {
             let update = match inst.op {
                 Op::Fence { .. } | Op::Host(_) => return Vec::new(),
                 Op::Atomic { .. } if provenance.class(id, inst.args[0]).is_unshared() => continue,
-                Op::Atomic { order, .. } if order != Ordering::Relaxed || uses[value] > 0 => return Vec::new(),
+                Op::Atomic { order, .. } if order != Ordering::Relaxed || uses[value] > 0 => {
+                    return Vec::new();
+                }
                 Op::Atomic { op: Add | Sub, .. } => Some(Add),
                 Op::Atomic { op: op @ (And | Or | Xor | SMin | SMax | UMin | UMax), .. } => Some(op),
                 Op::Load(access) if access.volatile => return Vec::new(),
@@ -29,8 +31,10 @@ pub fn find(module: &Module, params: &[Param]) -> Vec<Accumulator> {
             for &pointer in inst.args.iter().filter(|&&arg| f[arg].ty.is_ptr()) {
                 let class = provenance.class(id, pointer);
                 if let Some((param, facts)) = class.buffer() {
-                    let fits = facts.tiny && facts.disjoint && !class.escapes && matches!(inst.ty.bits(), 32 | 64);
-                    let wanted = update.filter(|_| fits).map(|op| Accumulator { param, op, bits: inst.ty.bits() });
+                    let fits =
+                        facts.tiny && facts.disjoint && !class.escapes && matches!(inst.ty.bits(), 32 | 64);
+                    let wanted =
+                        update.filter(|_| fits).map(|op| Accumulator { param, op, bits: inst.ty.bits() });
                     let entry = found.entry(param).or_insert(wanted);
                     *entry = entry.filter(|&old| Some(old) == wanted);
                 }

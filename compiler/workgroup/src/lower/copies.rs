@@ -45,11 +45,20 @@ pub fn expand(module: &mut Module, params: &[Param]) {
                 _ => return None,
             };
             let [to, from, bytes] = b[value].args[..] else { return None };
-            let is_private = |pointer: Value| b.ty(pointer).is_ptr() && provenance.class(id, pointer).is_private();
+            let is_private =
+                |pointer: Value| b.ty(pointer).is_ptr() && provenance.class(id, pointer).is_private();
             let touches_private = is_private(to) || is_private(from);
             let known = b.constant(bytes);
-            let piece = align_at(if touches_private { align.min(4) } else { 4 }, known.map_or(1, |bytes| bytes as u32));
-            let mover = Mover { to, from, piece: Type::int(8 * piece as u16), access: Access::aligned(align.min(piece)) };
+            let piece = align_at(
+                if touches_private { align.min(4) } else { 4 },
+                known.map_or(1, |bytes| bytes as u32),
+            );
+            let mover = Mover {
+                to,
+                from,
+                piece: Type::int(8 * piece as u16),
+                access: Access::aligned(align.min(piece)),
+            };
             match known.map(|bytes| bytes / u64::from(piece)) {
                 Some(count @ ..=UNROLLED_PIECES) => mover.unrolled(b, count),
                 _ if touches_private && !overlap => mover.in_loop(b, bytes),
@@ -84,7 +93,8 @@ impl Mover {
     }
 
     fn unrolled(&self, b: &mut Builder, count: u64) {
-        let offsets: Vec<Value> = (0..count).map(|index| b.bits(Type::I64, index * u64::from(self.piece.bytes()))).collect();
+        let offsets: Vec<Value> =
+            (0..count).map(|index| b.bits(Type::I64, index * u64::from(self.piece.bytes()))).collect();
         let values: Vec<Value> = offsets.iter().map(|&offset| self.read(b, offset)).collect();
         offsets.into_iter().zip(values).for_each(|(offset, value)| self.write(b, offset, value));
     }

@@ -38,7 +38,9 @@ impl Mapping<'_> {
     /// The dimensions in which a tile may reach past the end.
     pub fn overhanging(&self, tile: Tile) -> Vec<usize> {
         let span = tile.span();
-        (0..3).filter(|&d| span[d] > 1 && self.ends().is_none_or(|ends| !ends[d].is_multiple_of(span[d]))).collect()
+        (0..3)
+            .filter(|&d| span[d] > 1 && self.ends().is_none_or(|ends| !ends[d].is_multiple_of(span[d])))
+            .collect()
     }
 
     /// Where each position ends, if that is known.
@@ -64,13 +66,20 @@ impl Mapping<'_> {
                 b.add(position, offset)
             }
             (Query::GlobalId(d), _) => {
-                let [group, size, local, offset] =
-                    [Query::GroupId(d), Query::EnqueuedLocalSize(d), Query::LocalId(d), Query::GlobalOffset(d)].map(ask);
+                let [group, size, local, offset] = [
+                    Query::GroupId(d),
+                    Query::EnqueuedLocalSize(d),
+                    Query::LocalId(d),
+                    Query::GlobalOffset(d),
+                ]
+                .map(ask);
                 let start = b.mul(group, size);
                 let start = b.add(start, offset);
                 b.add(local, start)
             }
-            (Query::LocalSize(d) | Query::EnqueuedLocalSize(d), Some(size)) => b.int(Type::I64, size[usize::from(d)].into()),
+            (Query::LocalSize(d) | Query::EnqueuedLocalSize(d), Some(size)) => {
+                b.int(Type::I64, size[usize::from(d)].into())
+            }
             (Query::LocalSize(d), None) => {
                 let known = [Query::GroupId(d), Query::EnqueuedLocalSize(d), Query::GlobalSize(d)].map(ask);
                 local_size(b, known)
@@ -100,7 +109,10 @@ impl Mapping<'_> {
     fn digit(&self, b: &mut Builder, dimension: u8) -> Value {
         let linear = b.query(Query::Position(0));
         let mut id = b.resize(linear, Type::I32, false);
-        let is_last = self.setup.local_size.is_some_and(|size| size[usize::from(dimension) + 1..].iter().all(|&s| s == 1));
+        let is_last = self
+            .setup
+            .local_size
+            .is_some_and(|size| size[usize::from(dimension) + 1..].iter().all(|&s| s == 1));
         for d in 0..dimension + u8::from(!is_last) {
             let size = self.answer(b, Query::LocalSize(d));
             let size = b.resize(size, Type::I32, false);

@@ -6,7 +6,7 @@ pub mod ids;
 pub mod private;
 pub mod scalarise;
 
-use ferrocl_ir::{Builder, Function, Global, Value};
+use ferrocl_ir::{Builder, Function, Value};
 
 /// Puts what `emit` makes before the rest of the entry block.
 pub fn prepend<T>(f: &mut Function, emit: impl FnOnce(&mut Builder) -> T) -> T {
@@ -32,9 +32,4 @@ pub fn reinterpret(b: &mut Builder, value: Value, to: ferrocl_ir::Type) -> Value
         }
         _ => b.bitcast(value, to),
     }
-}
-
-/// All that the analyses ask of a global, which is cheap to copy.
-pub fn without_contents(global: &Global) -> Global {
-    Global { name: String::new(), initial: Vec::new(), relocations: Vec::new(), ..*global }
 }

@@ -18,7 +18,8 @@ pub const FRAME_ALIGN: u64 = 128;
 
 /// Gives the bytes that the frame needs.
 pub fn lay_out(module: &mut Module, params: &[Param], tile: Tile) -> u64 {
-    let has_arrays = module.functions.values().any(|f| f.insts().any(|value| matches!(f[value].op, Op::Alloca { .. })));
+    let has_arrays =
+        module.functions.values().any(|f| f.insts().any(|value| matches!(f[value].op, Op::Alloca { .. })));
     if !has_arrays {
         return 0;
     }
@@ -49,7 +50,9 @@ pub fn lay_out(module: &mut Module, params: &[Param], tile: Tile) -> u64 {
                     None => own_piece(b, start as i64 * lanes, size as i64, align),
                 })
             }
-            (Op::Load(access) | Op::Store(access), Some(&granule)) => Some(interleave(b, value, access, granule, lanes)),
+            (Op::Load(access) | Op::Store(access), Some(&granule)) => {
+                Some(interleave(b, value, access, granule, lanes))
+            }
             _ => None,
         });
     }
@@ -109,7 +112,8 @@ fn interleave(b: &mut Builder, value: Value, access: Access, granule: u32, lanes
         let is_whole = align_at(access.align, offset) >= granule;
         let within = b.binary_imm(BinaryOp::And, at, if is_whole { 0 } else { i64::from(granule) - 1 });
         let whole = b.sub(at, within);
-        let [row, column] = [(whole, lanes), (lane, granule.into())].map(|(x, by)| b.binary_imm(BinaryOp::Mul, x, by));
+        let [row, column] =
+            [(whole, lanes), (lane, granule.into())].map(|(x, by)| b.binary_imm(BinaryOp::Mul, x, by));
         [row, within, column].into_iter().fold(frame, |pointer, offset| b.ptr_add(pointer, offset))
     };
     let access = Access { align: piece_bytes, ..access };

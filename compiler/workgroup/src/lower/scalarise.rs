@@ -1,6 +1,8 @@
 //! Splits vector types into their components, and leaves memory accesses only the machine's own sizes.
 
-use ferrocl_ir::{Access, BinaryOp, Block, Builder, CastOp, Function, IntPredicate, Module, Op, Terminator, Type, Value};
+use ferrocl_ir::{
+    Access, BinaryOp, Block, Builder, CastOp, Function, IntPredicate, Module, Op, Terminator, Type, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::reinterpret;
@@ -68,13 +70,21 @@ pub fn store_pieces(
 ) {
     for (offset, value) in (0..).step_by(piece.bytes() as usize).zip(recut(b, values, piece)) {
         let pointer = address(b, offset);
-        b.emit(Op::Store(Access { align: align_at(access.align, offset), ..access }), Type::VOID, &[pointer, value]);
+        b.emit(
+            Op::Store(Access { align: align_at(access.align, offset), ..access }),
+            Type::VOID,
+            &[pointer, value],
+        );
     }
 }
 
 /// The type in which memory of the type `ty` is accessed.
 fn piece_of(ty: Type) -> Type {
-    if matches!(ty.bits(), 8 | 16 | 32 | 64) { ty.element() } else { Type::int(8 * align_at(8, ty.bytes()) as u16) }
+    if matches!(ty.bits(), 8 | 16 | 32 | 64) {
+        ty.element()
+    } else {
+        Type::int(8 * align_at(8, ty.bytes()) as u16)
+    }
 }
 
 /// What a vector of this type is returned as, through memory.
@@ -125,7 +135,9 @@ impl Splitter {
             // `rewrite` has brought the new phi's blocks up to date, and there is one for each old operand.
             b[phi].args = b[old].args.clone().into_iter().map(|arg| self.lanes(&mut b, arg)[lane]).collect();
         }
-        f.rewrite(|b, value| (b[value].op == Op::Splat && !b.ty(value).is_vector()).then(|| b[value].args[0]));
+        f.rewrite(|b, value| {
+            (b[value].op == Op::Splat && !b.ty(value).is_vector()).then(|| b[value].args[0])
+        });
         f.remove_dead_code();
     }
 
@@ -140,7 +152,8 @@ impl Splitter {
 
     fn split(&mut self, b: &mut Builder, value: Value) -> Option<Value> {
         let inst = &b[value];
-        let accessed = matches!(inst.op, Op::Load(_) | Op::Store(_)).then(|| crate::analysis::groups::accessed_type(b, value));
+        let accessed = matches!(inst.op, Op::Load(_) | Op::Store(_))
+            .then(|| crate::analysis::groups::accessed_type(b, value));
         let has_vectors = inst.ty.is_vector() || inst.args.iter().any(|&arg| b.ty(arg).is_vector());
         if !has_vectors && accessed.is_none_or(|ty| piece_of(ty) == ty) {
             return None;
@@ -172,7 +185,12 @@ impl Splitter {
     }
 }
 
-fn split_operation(b: &mut Builder, inst: &ferrocl_ir::Inst, args: &[Vec<Value>], accessed: Option<Type>) -> Vec<Value> {
+fn split_operation(
+    b: &mut Builder,
+    inst: &ferrocl_ir::Inst,
+    args: &[Vec<Value>],
+    accessed: Option<Type>,
+) -> Vec<Value> {
     let (element, count) = (inst.ty.element(), usize::from(inst.ty.lanes));
     let at = |pointer: Value| move |b: &mut Builder, offset: u32| b.ptr_offset(pointer, offset.into());
     let is_lane = |b: &mut Builder, index: Value, lane: usize| match b.constant(index) {
@@ -211,9 +229,14 @@ fn split_operation(b: &mut Builder, inst: &ferrocl_ir::Inst, args: &[Vec<Value>]
             .collect(),
         (Op::Shuffle(picks), _) => {
             let both = args.concat();
-            picks.iter().map(|&pick| both.get(pick as usize).copied().unwrap_or_else(|| b.undef(element))).collect()
+            picks
+                .iter()
+                .map(|&pick| both.get(pick as usize).copied().unwrap_or_else(|| b.undef(element)))
+                .collect()
         }
-        (&Op::Reduce(op), _) => args[0].iter().copied().reduce(|x, y| b.binary(op, x, y)).into_iter().collect(),
+        (&Op::Reduce(op), _) => {
+            args[0].iter().copied().reduce(|x, y| b.binary(op, x, y)).into_iter().collect()
+        }
         (op, _) => (0..count)
             .map(|lane| {
                 let operands: Vec<Value> = args.iter().map(|arg| arg[lane % arg.len()]).collect();

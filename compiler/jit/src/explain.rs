@@ -1,0 +1,82 @@
+//! Tells a kernel's author what the compiler makes of it.
+
+use ferrocl_abi::launch::NdRange;
+use ferrocl_ir::source::{AddressSpace, SourceType};
+use ferrocl_workgroup::{BufferFacts, Generated, RemarkKind};
+
+use crate::facts::{ArgFacts, Facts};
+use crate::pipeline::Pipeline;
+use crate::{Error, KernelCode, gate};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// The width, and what is slow by source line.
+    Report,
+    Ir,
+    Assembly,
+}
+
+impl KernelCode {
+    /// Compiles as for a hot launch over `range` on separate buffers of under 1 GiB.
+    pub fn explain(&self, range: NdRange, detail: Detail) -> Result<String, Error> {
+        let source = self.source();
+        let _permit = gate::enter();
+        let usual = |ty: &SourceType| match ty {
+            SourceType::Pointer(AddressSpace::Global | AddressSpace::Constant, _) => {
+                ArgFacts::Buffer(BufferFacts {
+                    small: true,
+                    disjoint: !source.makes_pointers,
+                    ..BufferFacts::default()
+                })
+            }
+            _ => ArgFacts::Unknown,
+        };
+        let facts = Facts {
+            args: self.args().iter().map(|arg| usual(&arg.ty)).collect(),
+            ..Facts::of_range(source, &range, 1)
+        };
+        let pipeline = Pipeline {
+            program: &self.program,
+            kernel: self.kernel,
+            source,
+            facts: &facts,
+            locations: true,
+            dump: None,
+        };
+        let extension = match detail {
+            Detail::Report => return Ok(report(&pipeline.generate()?)),
+            Detail::Ir => "final.ll",
+            Detail::Assembly => "s",
+        };
+        let failed = |error: std::io::Error| Error(format!("cannot use a temporary folder: {error}"));
+        let folder = tempfile::tempdir().map_err(failed)?;
+        let stem = folder.path().join("kernel");
+        let pipeline = Pipeline { locations: self.program.debug, dump: Some(&stem), ..pipeline };
+        pipeline.compile(&pipeline.generate()?)?;
+        std::fs::read_to_string(stem.with_added_extension(extension)).map_err(failed)
+    }
+}
+
+fn report(generated: &Generated) -> String {
+    let tile = generated.layout.tile;
+    let mut text = format!("width {} along dimension {}", tile.width, tile.along);
+    if tile.vectors() > 1 {
+        text += &format!(", {} vectors in flight ({} by {})", tile.vectors(), tile.columns, tile.rows);
+    }
+    text.push('\n');
+    let mut remarks: Vec<_> =
+        generated.remarks.iter().map(|remark| (remark.loc.file, remark.loc.line, remark.kind)).collect();
+    remarks.sort_unstable();
+    remarks.dedup();
+    for (file, line, kind) in remarks {
+        let what = match kind {
+            RemarkKind::Gather => "gather",
+            RemarkKind::Scatter => "scatter",
+            RemarkKind::DivergentLoop => "divergent loop",
+            RemarkKind::LaneByLane => "lane-by-lane call",
+        };
+        let file = generated.module.files.get(usize::from(file)).map_or("", String::as_str);
+        text += &format!("{file}:{line}: {what}\n");
+    }
+    text
+}

@@ -1,0 +1,218 @@
+//! The variants of one kernel, and when a new one is worth compiling.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use ferrocl_abi::settings;
+use ferrocl_ir::ArgInfo;
+use ferrocl_program::Executable;
+
+use crate::code::Code;
+use crate::facts::{ArgFacts, Facts};
+use crate::source::Source;
+use crate::{Error, Launch, Request, gate};
+
+/// A launch of this many guessed operations repays a thorough compile at once.
+const LARGE_LAUNCH: u64 = 40_000_000;
+/// The caps on the variants of each tier. The variant that assumes nothing comes on top.
+const MAX_THOROUGH: usize = 8;
+const MAX_QUICK: usize = 24;
+/// A thorough compile takes about this many times a quick one.
+const THOROUGH_COST: u32 = 3;
+/// After this many changes in which integer arguments vary, none is taken for a constant.
+const MAX_SURPRISES: u32 = 2;
+const DEFAULT_GROUP: u64 = 256;
+const COMPILER_STACK: usize = 16 << 20;
+
+/// Whether `FERROCL_EFFORT` asks for thorough code, or for quick.
+static FORCED_TIER: LazyLock<Option<bool>> =
+    LazyLock::new(|| settings::EFFORT.get().map(|effort| effort == "thorough"));
+
+pub struct Variant {
+    pub facts: Facts,
+    /// `facts.quick()`
+    family: Facts,
+    pub code: Code,
+    /// The nanoseconds that it has run for launches that better code could be made for.
+    pub heat: AtomicU64,
+    /// The bits of the nanoseconds that a work-item last took, or 0.
+    pub pace: AtomicU32,
+}
+
+impl Variant {
+    pub fn expected_time(&self, items: f32) -> Option<Duration> {
+        let pace = f32::from_bits(self.pace.load(Relaxed));
+        (pace > 0.0).then(|| Duration::from_nanos((pace * items) as u64))
+    }
+}
+
+#[derive(Default)]
+struct State {
+    /// The newest is last.
+    variants: Vec<Arc<Variant>>,
+    /// The integer arguments that every launch has had in common.
+    recurring: Vec<ArgFacts>,
+    surprises: u32,
+}
+
+impl State {
+    /// Takes the integers that have varied out of `facts`.
+    fn forget_varying(&mut self, facts: &mut Facts) {
+        if self.recurring.is_empty() {
+            self.recurring = facts.args.to_vec();
+        }
+        let is_new = |(old, new): (&ArgFacts, &ArgFacts)| matches!(old, ArgFacts::Integer(_)) && old != new;
+        if self.recurring.iter().zip(&facts.args).any(is_new) && self.count(true) > 0 {
+            self.surprises += 1;
+        }
+        for (old, new) in self.recurring.iter_mut().zip(&mut facts.args) {
+            if matches!(new, ArgFacts::Integer(_)) && (old != new || self.surprises >= MAX_SURPRISES) {
+                (*old, *new) = (ArgFacts::Unknown, ArgFacts::Unknown);
+            }
+        }
+    }
+
+    fn count(&self, thorough: bool) -> usize {
+        self.variants.iter().filter(|variant| variant.facts.thorough == thorough).count()
+    }
+
+    fn find(&self, test: impl Fn(&Variant) -> bool) -> Option<Arc<Variant>> {
+        self.variants.iter().rev().find(|variant| test(variant)).cloned()
+    }
+}
+
+/// The compiled variants of one kernel. Share it among all the kernel objects of that kernel.
+pub struct KernelCode {
+    pub(crate) program: Arc<Executable>,
+    pub(crate) kernel: usize,
+    source: OnceLock<Source>,
+    state: Mutex<State>,
+    /// Held during a compile that a launch waits for, so that two threads do not do the same one.
+    compiling: Mutex<()>,
+    is_improving: AtomicBool,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl KernelCode {
+    /// `kernel` indexes the module's kernels. This compiles nothing.
+    pub fn new(program: Arc<Executable>, kernel: usize) -> KernelCode {
+        let (state, compiling, is_improving) = Default::default();
+        KernelCode { program, kernel, source: OnceLock::new(), state, compiling, is_improving }
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        self.source.get().unwrap_or_else(|| {
+            let _permit = gate::enter();
+            self.source.get_or_init(|| Source::new(&self.program, self.kernel))
+        })
+    }
+
+    pub(crate) fn args(&self) -> &[ArgInfo] {
+        &self.program.module.kernels[self.kernel].args
+    }
+
+    /// The group size for a launch that names none. It divides `global`.
+    pub fn default_group_size(&self, global: [u64; 3], threads: usize) -> [u64; 3] {
+        let items = global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
+        let mut room = (items / (4 * threads as u64)).clamp(16, DEFAULT_GROUP);
+        // Only a kernel that can tell its groups apart is worth a search for a divisor.
+        let searches = self.source().sees_groups;
+        global.map(|size| {
+            let power_of_two = 1 << size.trailing_zeros().min(room.ilog2());
+            let is_enough = power_of_two >= 16 || !searches;
+            let chosen = if is_enough {
+                power_of_two
+            } else {
+                (1..=room).rfind(|&part| size.is_multiple_of(part)).unwrap_or(1)
+            };
+            room /= chosen;
+            chosen
+        })
+    }
+
+    /// Finds or compiles the code for a launch and copies the arguments. Any thread may call it.
+    pub fn prepare(self: &Arc<Self>, request: &Request) -> Result<Launch, Error> {
+        Launch::new(self, self.select(request)?, request)
+    }
+
+    fn select(self: &Arc<Self>, request: &Request) -> Result<Arc<Variant>, Error> {
+        let source = self.source();
+        let actual = Facts::of(source, self.args(), request);
+        let mut ideal = actual.clone();
+        let mut state = lock(&self.state);
+        state.forget_varying(&mut ideal);
+        if let Some(variant) = state.find(|variant| variant.facts == ideal) {
+            return Ok(variant);
+        }
+        let family = ideal.quick();
+        let suits = |variant: &Variant| variant.family == family && variant.facts.admits(&actual);
+        let is_full = state.count(false) >= MAX_QUICK;
+        let usable =
+            state.find(|variant| variant.facts.thorough && suits(variant)).or_else(|| state.find(suits));
+        let usable = usable.or_else(|| state.find(|variant| is_full && variant.facts.admits(&actual)));
+        let may_improve =
+            state.count(true) < MAX_THOROUGH && *FORCED_TIER != Some(false) && !self.program.debug;
+        drop(state);
+
+        let items = request.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
+        let is_large = match &usable {
+            Some(variant) if let Some(time) = variant.expected_time(items as f32) => {
+                time > variant.code.compile_time * if variant.facts.thorough { THOROUGH_COST } else { 1 }
+            }
+            _ => items.saturating_mul(source.weight) >= LARGE_LAUNCH,
+        };
+        match usable {
+            _ if may_improve && (is_large || *FORCED_TIER == Some(true)) => self.compile_now(ideal),
+            Some(variant) => {
+                if may_improve
+                    && u128::from(variant.heat.load(Relaxed)) * 2 > variant.code.compile_time.as_nanos()
+                {
+                    self.improve(&variant, ideal);
+                }
+                Ok(variant)
+            }
+            None => self.compile_now(if is_full { Facts::general(source) } else { family }),
+        }
+    }
+
+    fn compile_now(&self, facts: Facts) -> Result<Arc<Variant>, Error> {
+        let _permit = gate::enter();
+        let _turn = lock(&self.compiling);
+        let known = lock(&self.state).find(|variant| variant.facts == facts);
+        known.map_or_else(|| self.add(facts), Ok)
+    }
+
+    fn add(&self, facts: Facts) -> Result<Arc<Variant>, Error> {
+        let code = Code::obtain(&self.program, self.kernel, self.source(), &facts)?;
+        let variant =
+            Arc::new(Variant { family: facts.quick(), facts, code, heat: 0.into(), pace: 0.into() });
+        lock(&self.state).variants.push(variant.clone());
+        Ok(variant)
+    }
+
+    /// Compiles on a thread of its own while launches go on with `current`. After a failure it tries no more.
+    fn improve(self: &Arc<Self>, current: &Variant, facts: Facts) {
+        if self.is_improving.swap(true, Relaxed) {
+            return;
+        }
+        current.heat.store(0, Relaxed);
+        let kernel = self.clone();
+        let compile = move || {
+            let _permit = gate::enter();
+            if kernel.add(facts).is_ok() {
+                kernel.is_improving.store(false, Relaxed);
+            }
+            drop(kernel);
+        };
+        std::thread::Builder::new()
+            .name("ferrocl-compile".into())
+            .stack_size(COMPILER_STACK)
+            .spawn(compile)
+            .ok();
+    }
+}

@@ -1,0 +1,93 @@
+//! The stages from one work-item's code to an object file.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use ferrocl_abi::isa::Isa;
+use ferrocl_abi::settings;
+use ferrocl_ir::Module;
+use ferrocl_ir::builtin::Stage;
+use ferrocl_llvm::{Effort, Options};
+use ferrocl_program::Executable;
+use ferrocl_workgroup::{Generated, KERNEL, Setup};
+
+use crate::facts::{ArgFacts, Facts};
+use crate::source::{Source, expand};
+use crate::{Error, specialise};
+
+/// The width and the number of vectors that `FERROCL_WIDTH` asks for.
+pub static FORCED_WIDTH: LazyLock<Option<(u16, u16)>> = LazyLock::new(|| {
+    let text = settings::WIDTH.get()?;
+    let (width, vectors) = text.split_once('x').unwrap_or((&text, "1"));
+    let parse = |text: &str, most: u16| {
+        text.parse().ok().filter(|&count: &u16| count.is_power_of_two() && count <= most)
+    };
+    parse(width, 64).zip(parse(vectors, 16))
+});
+
+pub struct Pipeline<'a> {
+    pub program: &'a Executable,
+    pub kernel: usize,
+    pub source: &'a Source,
+    pub facts: &'a Facts,
+    pub locations: bool,
+    /// A path to which each stage's name is appended for its dump.
+    pub dump: Option<&'a Path>,
+}
+
+impl Pipeline<'_> {
+    fn options(&self) -> Options<'_> {
+        let effort = if self.facts.thorough { Effort::Thorough } else { Effort::Quick };
+        Options { isa: Isa::host(), effort, locations: self.locations, dump: self.dump }
+    }
+
+    fn dump(&self, stage: &str, module: &Module) {
+        if let Some(path) = self.dump {
+            let text: String = module.functions.values().map(ToString::to_string).collect();
+            std::fs::write(path.with_added_extension(stage), text).ok();
+        }
+    }
+
+    /// Vector code with no built-in left.
+    pub fn generate(&self) -> Result<Generated, Error> {
+        let (source, facts) = (self.source, self.facts);
+        let params = specialise::params(source, &self.program.module.kernels[self.kernel].args, facts);
+        let assumptions = specialise::assumptions(source, facts, &params);
+        let mut module = source.module.clone();
+        specialise::apply(&mut module, facts);
+        self.dump("source.ir", &module);
+        module = ferrocl_llvm::simplify(&module, KERNEL, &assumptions, &self.options())?;
+        let image = |index: u32| {
+            if let Some(&ArgFacts::Image(image)) = facts.args.get(index as usize) {
+                Some(image)
+            } else {
+                None
+            }
+        };
+        if expand(&mut module, Stage::Specialised, source.sub_group_size, &image) {
+            module = ferrocl_llvm::simplify(&module, KERNEL, &assumptions, &self.options())?;
+        }
+        self.dump("scalar.ir", &module);
+        let setup = Setup {
+            isa: Isa::host(),
+            space: facts.space,
+            local_size: facts.local_size,
+            extent: facts.extent,
+            small_ids: facts.small_ids,
+            zero_offset: facts.zero_offset,
+            sub_group_size: source.sub_group_size,
+            params,
+            thorough: facts.thorough,
+            forced: *FORCED_WIDTH,
+            variable_offsets: &self.program.variable_offsets,
+        };
+        let mut generated = ferrocl_workgroup::generate(module, &setup)?;
+        self.dump("vector.ir", &generated.module);
+        expand(&mut generated.module, Stage::Late, source.sub_group_size, &|_| None);
+        Ok(generated)
+    }
+
+    pub fn compile(&self, generated: &Generated) -> Result<Vec<u8>, Error> {
+        Ok(ferrocl_llvm::compile(&generated.module, &self.options())?)
+    }
+}
