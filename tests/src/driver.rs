@@ -56,6 +56,7 @@ impl Driver {
     /// The variables under which the loader sees this driver alone, with every cache inside `scratch`.
     pub fn environment(&self, scratch: &Path) -> Vec<(&'static str, OsString)> {
         let mut variables = vec![(PREPARED, "1".into()), ("XDG_CACHE_HOME", scratch.join("cache").into())];
+        variables.push(("FERROCL_TEST_PLATFORM", self.platform_name().into()));
         if let Driver::Ferrocl(library) = self {
             assert!(library.is_file(), "{} is missing: run `cargo build --release`", library.display());
             let vendors = scratch.join("vendors");

@@ -313,6 +313,11 @@ impl Program {
         self.functions.last().expect("a program has a kernel")
     }
 
+    /// Drivers may form sub-groups as they like, but all agree where the rows are whole sub-groups.
+    pub fn is_portable(&self) -> bool {
+        self.sub_group_size.is_none_or(|size| self.grid.dimensions == 1 || [self.grid.local[0], self.grid.global[0]].iter().all(|row| row.is_multiple_of(size)))
+    }
+
     /// The list that holds a statement, and its position there. Statements are numbered in the order of the text.
     pub fn statement(&mut self, number: usize) -> Option<(&mut Vec<Stmt>, usize)> {
         find(self.functions.iter_mut().map(|function| &mut function.body).collect(), number)

@@ -92,9 +92,13 @@ impl Tester {
 
     /// Tests the kernel of one seed under all its settings.
     pub fn test(&self, seed: u64) -> Result<(), Failure> {
-        let case = Case::new(&generate(seed)).expect("generated programs are well defined");
-        let is_peer = !matches!(driver::prepare(), driver::Driver::Ferrocl(_));
-        let all = if is_peer { vec![Settings::default()] } else { Settings::for_seed(seed) };
+        let program = generate(seed);
+        let case = Case::new(&program).expect("generated programs are well defined");
+        let all = match driver::prepare() {
+            driver::Driver::Ferrocl(_) => Settings::for_seed(seed),
+            _ if program.is_portable() => vec![Settings::default()],
+            _ => Vec::new(),
+        };
         all.iter().try_for_each(|settings| self.run(&case, settings))
     }
 

@@ -1,0 +1,17 @@
+"""Real programs on Ferrocl and its peers. Each client is a module with `run(trial)`, which raises on a wrong result."""
+
+from .trial import Trial, WrongResult, require
+
+__all__ = ["Trial", "WrongResult", "require"]
+
+CLIENTS = [
+    "clinfo",
+    "clpeak",
+    "piglit",
+    "pyopencl_suite",
+    "clblast",
+    "hashcat",
+    "tinygrad_model",
+    "socl",
+    "dpctl_queue",
+]
