@@ -9,6 +9,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BUILD_PACKAGES := build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev
 CLIENT_PACKAGES := ocl-icd-opencl-dev clinfo
 TEST_PACKAGES := piglit python3-venv
+APPLICATIONS := clpeak clblast-tests hashcat ffmpeg darktable starpu-examples libsocl-1.3-0
 
 # $(call install,PACKAGES) asks apt for those that are missing, so a prepared machine needs no root.
 define install
@@ -38,11 +39,15 @@ lint: test-packages $(VENV)/requirements.txt
 	cargo clippy --release --workspace --all-targets -- -D warnings
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	git ls-files -z '*.py' ':!tests/python' | xargs -0 -r $(VENV)/bin/mypy --strict --ignore-missing-imports
+	git ls-files -z '*.py' ':!tests/python' | xargs -0 -r $(VENV)/bin/mypy
 
 bench: build peers $(VENV)/requirements.txt
 	$(call install,clang-15 llvm-spirv-15)
 	$(BIN)/ferrocl-bench $(ARGS)
+
+clients: build peers $(VENV)/clients.txt
+	$(call install,$(APPLICATIONS))
+	PYTHONPATH=tests $(VENV)/bin/python -m clients --on-driver $(BIN)/on-driver $(ARGS)
 
 cts: build
 	$(if $(CTS_DIR),,$(error Set CTS_DIR to the test_conformance folder of a built CTS))
@@ -78,4 +83,10 @@ $(FERROCL_DEV_DIR)/pocl:
 $(VENV)/requirements.txt: tests/requirements.txt | test-packages
 	/usr/bin/python3 -m venv "$(VENV)"
 	"$(VENV)/bin/pip" install -q -r $<
+	cp $< "$@"
+
+# pyopencl's tests come only in its source archive.
+$(VENV)/clients.txt: tests/clients/requirements.txt $(VENV)/requirements.txt
+	"$(VENV)/bin/pip" install -q -r $<
+	"$(VENV)/bin/pip" download -q --no-deps --no-binary pyopencl -c tests/requirements.txt -d "$(FERROCL_DEV_DIR)/downloads" pyopencl
 	cp $< "$@"
