@@ -61,7 +61,7 @@ def reduce() -> list[Contender]:
     host = small_numbers()
     data, result = device(host), zeros(queue, (), dtype)
     kernel = ReductionKernel(context, dtype, "0", "a + b", "x[i]", f"__global const {c_type} *x")
-    return [(lambda: kernel(data, out=result), lambda: bool(result.get() == host.sum()))]
+    return [(lambda: kernel(data, out=result, return_event=False), lambda: bool(result.get() == host.sum()))]
 
 
 def scan() -> list[Contender]:
@@ -87,19 +87,25 @@ def radix_sort(keys: Host, values: Host | None) -> Contender:
     sort: Any = RadixSort(
         context, arguments, f"as_{bits}(keys[i])", list(columns), key_dtype=np.dtype(f"u{dtype.itemsize}")
     )
-    arrays, results, order = [device(column) for column in columns.values()], [], keys.argsort(kind="stable")
+    results: list[Any] = []
+    arrays, order = [device(column) for column in columns.values()], keys.argsort(kind="stable")
 
     def run() -> None:
         results[:] = sort(*arrays, allocator=pool)[0]
 
-    return run, lambda: all(np.array_equal(r.get(), c[order]) for r, c in zip(results, columns.values(), strict=True))
+    return run, lambda: all(
+        np.array_equal(r.get(), c[order]) for r, c in zip(results, columns.values(), strict=True)
+    )
 
 
 def sort() -> list[Contender]:
     host = random_keys()
     keys = device(host)
-    bitonic: Any = BitonicSort(context)
-    return [radix_sort(host, None), (lambda: bitonic(keys), lambda: np.array_equal(keys.get(), np.sort(host)))]
+    bitonic = BitonicSort(context)  # type: ignore[no-untyped-call]
+    return [
+        radix_sort(host, None),
+        (lambda: bitonic(keys), lambda: np.array_equal(keys.get(), np.sort(host))),
+    ]
 
 
 def sort_pairs() -> list[Contender]:
@@ -125,7 +131,9 @@ def run_length_encode() -> list[Contender]:
     data, total = device(host), zeros(queue, 1, "i4")
     values, ends, lengths = empty_like(data), empty(queue, count, "u4"), empty(queue, count, "u4")
     arguments = f"__global const {c_type} *x, __global {c_type} *y, __global uint *ends, int n"
-    mark = counting_scan(arguments, "i + 1 == n || x[i] != x[i + 1]", "y[item - 1] = x[i]; ends[item - 1] = i + 1;")
+    mark = counting_scan(
+        arguments, "i + 1 == n || x[i] != x[i + 1]", "y[item - 1] = x[i]; ends[item - 1] = i + 1;"
+    )
     subtract = ElementwiseKernel(context, "uint *ends, uint *out", "out[i] = ends[i] - (i ? ends[i - 1] : 0)")
 
     def run() -> None:

@@ -7,13 +7,13 @@ use crate::exp::inverse_power;
 use crate::machine::Parts;
 use crate::value::{Accuracy, Val};
 
-/// `log(1 + f)` for `1 + f` within a factor of `sqrt(2)` of 1.
-fn small_log1p(f: Val) -> Val {
-    // It is 2 atanh(s). Since 2s = f - sf, the quotient's rounding touches only a correction to f.
+/// `log(1 + f) - f + addend`, for `1 + f` within a factor of `sqrt(2)` of 1.
+fn log1p_excess<'e>(f: Val<'e>, addend: Val<'e>) -> Val<'e> {
+    // The logarithm is 2 atanh(s). Since 2s = f - sf, the quotient's rounding touches only a correction to f.
     let s = f / (f + 2.0);
     let square = s * s;
     let series = if f.accuracy() == Accuracy::Full { f.numbers(LOG) } else { LOG_RELAXED };
-    s.mad(square.mad(square.scaled_polynomial(&series[1..], 2.0), -f), f)
+    s.mad(square.mad(square.scaled_polynomial(&series[1..], 2.0), -f), addend)
 }
 
 /// A logarithm in the base in which 2 and e have these logarithms.
@@ -22,8 +22,8 @@ fn logarithm(x: Val, of_two: f64, of_e: f64) -> Val {
     let f = mantissa - 1.0;
     match x.accuracy() {
         Accuracy::Half | Accuracy::Native => f.mad(f.scaled_polynomial(LOG_ROUGH, of_e), exponent * of_two),
-        _ if of_two == 1.0 => small_log1p(f).mad(of_e, exponent),
-        _ => exponent.mad(of_two, small_log1p(f) * of_e),
+        _ if of_two == 1.0 => log1p_excess(f, f).mad(of_e, exponent),
+        _ => exponent.mad(of_two, log1p_excess(f, f) * of_e),
     }
 }
 
@@ -46,7 +46,8 @@ fn log_above_one<'e>(x: Val<'e>, doubled: Option<Val<'e>>) -> Val<'e> {
     // What the sum lost, on the mantissa's scale. The cap drops the NaN that an infinite exponent makes of it.
     let lost = ((x - (sum - 1.0)) * inverse_power(exponent)).capped(1.0);
     let exponent = doubled.map_or(exponent, |mask| exponent.unless(mask, exponent + 1.0));
-    exponent.mad(LN_2, small_log1p((mantissa - 1.0) + lost))
+    let (f, log_two) = ((mantissa - 1.0) + lost, x.numbers(LN_2_PARTS));
+    exponent.mad(log_two[0], f) + log1p_excess(f, exponent * log_two[1])
 }
 
 pub fn log1p(x: Val) -> Val {

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from minimax import Function, Real, fit, rounded
-from mpmath import mp  # type: ignore[import-untyped]
+from mpmath import mp
 
 SINGLE, DOUBLE = 24, 53
 
