@@ -214,6 +214,16 @@ impl Program<'_> {
         Ok(unsafe { create!(self.session.platform, clCreateKernel(self.raw, name.as_ptr())) })
     }
 
+    pub fn required_group_size(&self, name: &str) -> Result<Option<[usize; 3]>> {
+        let (&Session { platform, device, .. }, kernel, mut size) =
+            (self.session, self.kernel(name)?, [0usize; 3]);
+        let (query, room, place) =
+            (CL_KERNEL_COMPILE_WORK_GROUP_SIZE, size_of_val(&size), size.as_mut_ptr().cast());
+        // SAFETY: the handles are live, and `place` has that much room.
+        unsafe { check!(platform, clGetKernelWorkGroupInfo(kernel, device, query, room, place, null_mut())) };
+        Ok(Some(size).filter(|size| size[0] > 0))
+    }
+
     /// Runs a kernel whose only parameter is a buffer, with one work-item for each of `values`.
     pub fn run(&self, name: &str, values: &mut [u32], group_size: usize) -> Result<()> {
         let (&Session { platform, device, context }, kernel) = (self.session, self.kernel(name)?);

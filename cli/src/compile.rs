@@ -92,7 +92,7 @@ pub struct Explain {
     /// What to print
     #[arg(short, long, value_enum, default_value_t = Detail::Report)]
     show: Detail,
-    /// The global size of the launch, as in 1024,768 [default: 1024 groups in each dimension of --local, or 1048576]
+    /// The global size of the launch, as in 1024,768 [default: 64 groups in each dimension of --local, or 1048576]
     #[arg(short, long, value_delimiter = ',', value_name = "SIZES")]
     global: Vec<usize>,
     /// The group size, as in 16,16 [default: the driver's choice]
@@ -112,14 +112,22 @@ impl Explain {
             ensure!(names.contains(wanted), "there is no kernel {wanted}, only {}", names.join(", "));
             names = vec![wanted.clone()];
         }
-        let global = match (&self.global[..], &self.local[..]) {
-            ([], []) => vec![1 << 20],
-            ([], local) => local.iter().map(|size| size.saturating_mul(1024)).collect(),
-            (global, _) => global.to_vec(),
-        };
         for name in names {
-            let text = program.explain(&name, &global, &self.local, self.show as u32);
-            writeln!(out, "{}", text.with_context(|| format!("cannot explain {name}"))?.trim_end())?;
+            let local = match program.required_group_size(&name)? {
+                Some(size) if self.global.is_empty() && self.local.is_empty() => size.to_vec(),
+                _ => self.local.clone(),
+            };
+            let global = match (&self.global[..], &local[..]) {
+                ([], []) => vec![1 << 20],
+                ([], local) => local.iter().map(|size| size.saturating_mul(64)).collect(),
+                (global, _) => global.to_vec(),
+            };
+            let text = program.explain(&name, &global, &local, self.show as u32);
+            let text = text.with_context(|| format!("cannot explain {name}"))?;
+            match self.show {
+                Detail::Report => writeln!(out, "{name}: {}", text.trim_end().replace('\n', "\n  "))?,
+                Detail::Ir | Detail::Assembly => writeln!(out, "{text}")?,
+            }
         }
         Ok(())
     }

@@ -32,9 +32,29 @@ pub fn find(name: &str) -> Option<*mut c_void> {
         "clCreateProgramWithILKHR" => Some(TABLE.clCreateProgramWithIL? as _),
         "clGetKernelSubGroupInfoKHR" => Some(TABLE.clGetKernelSubGroupInfoKHR? as _),
         "clGetKernelSuggestedLocalWorkSizeKHR" => Some(TABLE.clGetKernelSuggestedLocalWorkSize? as _),
-        _ => pointer_function(name)
+        _ => own_function(name)
+            .or_else(|| pointer_function(name))
             .or_else(|| semaphore_function(name))
             .or_else(|| command_buffer_function(name)),
+    }
+}
+
+fn own_function(name: &str) -> Option<*mut c_void> {
+    type Sizes = *const usize;
+    type Explain = unsafe extern "C" fn(
+        cl_kernel,
+        cl_uint,
+        Sizes,
+        Sizes,
+        Sizes,
+        cl_uint,
+        usize,
+        *mut c_void,
+        *mut usize,
+    ) -> cl_int;
+    lookup! { name:
+        clExplainKernelFERROCL: Option<Explain> =
+            kernel::explain(kernel, [dimensions, offset, global, local], detail, [room, value, size]);
     }
 }
 

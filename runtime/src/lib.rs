@@ -31,6 +31,7 @@ pub use device::{Device, Partition};
 pub use error::{Error, Result};
 pub use event::{Event, EventCallback, Stamp};
 pub use ferrocl_abi::timeline::now;
+pub use ferrocl_jit::Detail;
 pub use host::{Host, host};
 pub use kernel::argument::{ArgumentKind, ArgumentValue};
 pub use kernel::range::WorkRange;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ferrocl_ir::ArgInfo;
 use ferrocl_ir::source::{AccessMode, AddressSpace, SourceType};
-use ferrocl_runtime::{Device, Kernel, KernelLimits, Program, Result};
+use ferrocl_runtime::{Detail, Device, Kernel, KernelLimits, Program, Result, WorkRange};
 use opencl_sys::*;
 
 use crate::boundary::handle::{Handle, hand_out};
@@ -141,6 +141,14 @@ pub fn sub_group_info(
             info.value::<usize>(kernel.info().required_sub_group_size.unwrap_or(0) as usize)
         }
         _ => info.unknown(query),
+    }
+}
+
+/// `clExplainKernelFERROCL`, which serves the `ferrocl explain` of the same release.
+pub fn explain(kernel: Handle<Kernel>, range: WorkRange, detail: cl_uint, info: Info) -> Result<()> {
+    match [Detail::Report, Detail::Ir, Detail::Assembly].get(detail as usize) {
+        Some(&detail) => info.text(kernel.explain(&range, detail)?),
+        None => info.unknown(detail),
     }
 }
 

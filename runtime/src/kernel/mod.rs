@@ -153,6 +153,15 @@ impl Kernel {
         Ok(resolved.local.map(|size| size as usize))
     }
 
+    /// What the compiler makes of the kernel for a launch of `range` on its first device.
+    pub fn explain(&self, range: &WorkRange, detail: crate::Detail) -> Result<String> {
+        require!(self.built_in.is_none(), CL_INVALID_KERNEL, "a built-in kernel is not compiled");
+        let (device, code) = &self.codes[0];
+        let range = range.resolve(code, device.compute_units())?;
+        let range = range.ok_or_else(|| error!(CL_INVALID_GLOBAL_WORK_SIZE, "the global size is zero"))?;
+        code.code.explain(range, detail).map_err(|error| error!(CL_OUT_OF_RESOURCES, "{error}"))
+    }
+
     pub(crate) fn arguments(&self) -> MutexGuard<'_, Arguments> {
         lock(&self.arguments)
     }
