@@ -49,7 +49,11 @@ impl<'a> Parser<'a, '_> {
 
     /// The same value, but no longer an object.
     pub(super) fn rvalue(&mut self, node: Node<'a>) -> Parsed<Node<'a>> {
-        if node.is_lvalue() { self.node(ExprKind::Convert(node), node.ty.unqualified(), node.span) } else { Ok(node) }
+        if node.is_lvalue() {
+            self.node(ExprKind::Convert(node), node.ty.unqualified(), node.span)
+        } else {
+            Ok(node)
+        }
     }
 
     /// A conversion that the caller knows to be possible.
@@ -93,7 +97,8 @@ impl<'a> Parser<'a, '_> {
             (_, Some(_)) if node.is_null_pointer() => true,
             (Some(source), Some(target)) => {
                 if !encloses(target.space(), source.space()) {
-                    return self.fail(node.span, format!("converting '{from}' to '{to}' changes the address space"));
+                    return self
+                        .fail(node.span, format!("converting '{from}' to '{to}' changes the address space"));
                 }
                 self.warn_of_pointer_conversion(node, source, target, to);
                 true
@@ -107,7 +112,8 @@ impl<'a> Parser<'a, '_> {
 
     fn warn_of_pointer_conversion(&mut self, node: Node<'a>, source: Ty<'a>, target: Ty<'a>, to: Ty<'a>) {
         let differs_in_sign = source.is_integer() && target.is_integer() && source.size() == target.size();
-        let problem = if !(source.is_void() || target.is_void() || source.matches(target) || differs_in_sign) {
+        let problem = if !(source.is_void() || target.is_void() || source.matches(target) || differs_in_sign)
+        {
             "changes the type that is pointed to"
         } else if source.qualifiers.is_const && !target.is_read_only() {
             "drops 'const'"
@@ -154,9 +160,13 @@ impl<'a> Parser<'a, '_> {
     pub fn reinterpret(&mut self, node: Node<'a>, to: Ty<'a>, span: Span) -> Parsed<Node<'a>> {
         let is_plain = |ty: Ty| !ty.is_aggregate() && !ty.is_bool() && ty.is_complete();
         if !is_plain(node.ty) || !is_plain(to) || node.ty.size() != to.size() {
-            return self.fail(span, format!("cannot reinterpret '{}' as '{to}': it takes values of one size", node.ty));
+            return self.fail(
+                span,
+                format!("cannot reinterpret '{}' as '{to}': it takes values of one size", node.ty),
+            );
         }
-        let (from_bytes, to_bytes) = (usize::from(node.ty.representation().bits / 8), usize::from(to.representation().bits / 8));
+        let (from_bytes, to_bytes) =
+            (usize::from(node.ty.representation().bits / 8), usize::from(to.representation().bits / 8));
         let byte = |at: usize| Some((node.lane(at / from_bytes)? >> (at % from_bytes * 8)) & 0xff);
         self.folded(ExprKind::Reinterpret(node), to.unqualified(), span, |lane| {
             (0..to_bytes).try_fold(0, |bits, i| Some(bits | byte(lane * to_bytes + i)? << (i * 8)))
@@ -170,10 +180,12 @@ impl<'a> Parser<'a, '_> {
         let convert = |part: &Node<'a>| self.assigned(part, vector.with_lanes(part.ty.lanes()).into());
         let parts: Vec<Node> = parts.iter().map(convert).collect::<Parsed<_>>()?;
         let count: usize = parts.iter().map(|part| usize::from(part.ty.lanes())).sum();
-        if count != vector.lanes.into() {
+        if count != usize::from(vector.lanes) {
             return self.fail(span, format!("'{vector}' takes {} components, not {count}", vector.lanes));
         }
         let lanes = || parts.iter().flat_map(|part| (0..part.ty.lanes().into()).map(|i| part.lane(i)));
-        self.folded(ExprKind::Vector(self.arena.alloc_slice_copy(&parts)), vector.into(), span, |i| lanes().nth(i)?)
+        self.folded(ExprKind::Vector(self.arena.alloc_slice_copy(&parts)), vector.into(), span, |i| {
+            lanes().nth(i)?
+        })
     }
 }

@@ -28,8 +28,8 @@ enum Intrinsic {
 }
 
 const FLOAT_ALIASES: [&str; 17] = [
-    "ceil", "copysign", "cos", "exp", "exp2", "fabs", "floor", "fma", "fmax", "fmin", "log", "log2", "pow", "rint",
-    "sin", "sqrt", "trunc",
+    "ceil", "copysign", "cos", "exp", "exp2", "fabs", "floor", "fma", "fmax", "fmin", "log", "log2", "pow",
+    "rint", "sin", "sqrt", "trunc",
 ];
 
 fn find(name: &str) -> Option<Intrinsic> {
@@ -110,7 +110,11 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn pair<A, B>(&mut self, first: fn(&mut Self) -> Parsed<A>, second: fn(&mut Self) -> Parsed<B>) -> Parsed<(A, B)> {
+    fn pair<A, B>(
+        &mut self,
+        first: fn(&mut Self) -> Parsed<A>,
+        second: fn(&mut Self) -> Parsed<B>,
+    ) -> Parsed<(A, B)> {
         self.parenthesised(|p| {
             let first = first(p)?;
             p.expect(Punct::Comma)?;
@@ -118,27 +122,40 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    fn intrinsic_call(&mut self, intrinsic: Intrinsic, name: &str, args: &[Node<'a>], span: Span) -> Parsed<Node<'a>> {
+    fn intrinsic_call(
+        &mut self,
+        intrinsic: Intrinsic,
+        name: &str,
+        args: &[Node<'a>],
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         match (intrinsic, args) {
             (Intrinsic::As(ty), &[value]) => self.reinterpret(value, ty.into(), span),
-            (Intrinsic::IsConstant, [value]) => Ok(self.constant(value.is_constant().into(), Number::INT, span)),
+            (Intrinsic::IsConstant, [value]) => {
+                Ok(self.constant(value.is_constant().into(), Number::INT, span))
+            }
             (Intrinsic::Choose, &[condition, then, otherwise]) if condition.integer().is_some() => {
                 Ok(if condition.integer() == Some(0) { otherwise } else { then })
             }
             (Intrinsic::Unreachable, []) => self.node(ExprKind::Statements(&[]), Kind::Void.into(), span),
-            (Intrinsic::ShuffleVector, &[a, b, ref picks @ ..]) if a.ty.vector().is_some() && a.ty.matches(b.ty) => {
+            (Intrinsic::ShuffleVector, &[a, b, ref picks @ ..])
+                if a.ty.vector().is_some() && a.ty.matches(b.ty) =>
+            {
                 self.shuffle_vector(a, b, picks, span)
             }
             (Intrinsic::Memory(operation), &[destination, source, bytes])
-                if destination.ty.is_pointer() && (operation == MemoryOperation::Fill || source.ty.is_pointer()) =>
+                if destination.ty.is_pointer()
+                    && (operation == MemoryOperation::Fill || source.ty.is_pointer()) =>
             {
                 let is_fill = operation == MemoryOperation::Fill;
                 let source = if is_fill { self.assigned(source, Number::UCHAR.into())? } else { source };
-                let operands = self.arena.alloc([destination, source, self.assigned(bytes, Number::ULONG.into())?]);
+                let operands =
+                    self.arena.alloc([destination, source, self.assigned(bytes, Number::ULONG.into())?]);
                 self.node(ExprKind::Memory(operation, operands), destination.ty, span)
             }
             (Intrinsic::Alias(builtin, operand, result), _) => {
-                let args: Vec<_> = args.iter().map(|arg| self.assigned(arg, operand.into())).collect::<Parsed<_>>()?;
+                let args: Vec<_> =
+                    args.iter().map(|arg| self.assigned(arg, operand.into())).collect::<Parsed<_>>()?;
                 let call = self.call_overloaded(builtin, &[], &args, span)?;
                 self.convert(call, result.into())
             }
@@ -146,11 +163,20 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn shuffle_vector(&mut self, a: Node<'a>, b: Node<'a>, picks: &[Node<'a>], span: Span) -> Parsed<Node<'a>> {
+    fn shuffle_vector(
+        &mut self,
+        a: Node<'a>,
+        b: Node<'a>,
+        picks: &[Node<'a>],
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         let vector = a.ty.representation();
         let lanes = i128::from(vector.lanes);
-        let picks: Option<Vec<i128>> = picks.iter().map(|pick| pick.integer().filter(|&pick| pick < 2 * lanes)).collect();
-        let Some(picks) = picks.filter(|picks| VECTOR_WIDTHS.iter().any(|&width| picks.len() == width.into())) else {
+        let picks: Option<Vec<i128>> =
+            picks.iter().map(|pick| pick.integer().filter(|&pick| pick < 2 * lanes)).collect();
+        let Some(picks) =
+            picks.filter(|picks| VECTOR_WIDTHS.iter().any(|&width| picks.len() == usize::from(width)))
+        else {
             return self.fail(span, "a shuffle takes 2, 3, 4, 8 or 16 constant lane numbers");
         };
         let ((keep_a, a), (keep_b, b)) = (self.evaluated_once(a)?, self.evaluated_once(b)?);
