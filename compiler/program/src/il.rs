@@ -18,10 +18,8 @@ pub struct Il {
 
 impl Il {
     pub fn new(bytes: &[u8]) -> Result<Il, Error> {
-        Err(Error::Binary(format!(
-            "these {} bytes are in no intermediate language that the device reads",
-            bytes.len()
-        )))
+        let sizes = ferrocl_spirv::constant_sizes(bytes).map_err(|error| Error::Binary(error.to_string()))?;
+        Ok(Il { bytes: bytes.into(), constant_sizes: Arc::new(sizes), constants: BTreeMap::new() })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -34,6 +32,8 @@ impl Il {
     }
 
     pub(crate) fn translate(&self, dialect: Dialect) -> Result<Module, Error> {
-        Err(Error::failed(format!("SPIR-V cannot be built with {}", dialect.to_options())))
+        let ferrocl_clc::Options { math, uniform_groups, .. } = dialect.language;
+        let options = ferrocl_spirv::Options { math, uniform_groups, constants: &self.constants };
+        ferrocl_spirv::translate(&self.bytes, options).map_err(Error::failed)
     }
 }
