@@ -19,7 +19,8 @@ define install
     $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build deb wheel demo test lint bench peers cts accuracy fuzz packages test-packages
+.PHONY: build deb wheel demo test lint bench peers cts accuracy fuzz fuzz-parsers packages test-packages
+
 .NOTPARALLEL:
 
 build: packages
@@ -65,6 +66,17 @@ deb: packages
 
 wheel: packages
 	python3 -m pip wheel --no-deps --wheel-dir target/dist .
+
+# PARSER is a folder of tests/parsers/seeds. The corpus grows outside the checkout, so a run resumes the last.
+PARSER ?= source
+COVERAGE := -Cpasses=sancov-module -Cdebug-assertions $(addprefix -Cllvm-args=-sanitizer-coverage-, \
+    level=4 inline-8bit-counters pc-table trace-compares)
+fuzz-parsers: packages
+	RUSTFLAGS="$(COVERAGE)" cargo build --release --target x86_64-unknown-linux-gnu --target-dir target/coverage \
+	    -p ferrocl-parser-fuzz --features libfuzzer
+	mkdir -p "$(FERROCL_DEV_DIR)/corpus/$(PARSER)"
+	PARSER=$(PARSER) target/coverage/x86_64-unknown-linux-gnu/release/fuzz-parser -max_total_time=900 -timeout=30 \
+	    -artifact_prefix=target/ $(ARGS) "$(FERROCL_DEV_DIR)/corpus/$(PARSER)" tests/parsers/seeds/$(PARSER)
 
 packages:
 	$(call install,$(BUILD_PACKAGES) $(CLIENT_PACKAGES))

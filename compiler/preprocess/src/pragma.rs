@@ -18,9 +18,10 @@ impl Preprocessor<'_> {
         };
         let operands = line.split_off(fixed_words);
         line.extend(self.expand_alone(&operands));
-        line.retain(|token| {
-            !matches!(token.kind, TokenKind::Stray | TokenKind::Pragma | TokenKind::PragmaEnd)
-        });
+        // No pragma that we know holds these, and without them it might read as one that we do know.
+        if line.iter().any(|token| matches!(token.kind, TokenKind::Stray | TokenKind::Pragma)) {
+            return;
+        }
         for token in &mut line {
             (token.painted, token.starts_line) = (true, false);
         }

@@ -5,3 +5,4 @@ mod builtins;
 mod command;
 mod maths;
 mod primitives;
+mod images;
