@@ -12,6 +12,9 @@ CLIENTS = [
     "clblast",
     "hashcat",
     "tinygrad_model",
+    "opencv_operations",
+    "ffmpeg_filters",
+    "darktable_export",
     "socl",
     "dpctl_queue",
 ]

@@ -1,16 +1,12 @@
 """Develops a generated raw photograph in darktable, with OpenCL and without, and compares the two."""
 
-import os
 import re
 import struct
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from . import Trial, require
 
 WIDTH, HEIGHT = 3000, 2000
 BYTE, TEXT, SHORT, LONG, RATIONAL, SIGNED_RATIONAL = 1, 2, 3, 4, 5, 10
@@ -55,37 +51,27 @@ def photograph() -> bytes:
     return b"II*\0" + struct.pack("<I", 8 + len(body)) + body + directory + bytes(4)
 
 
-def export(folder: Path, options: list[str]) -> tuple[NDArray[np.float32], str]:
-    output = folder / "out.pfm"
+def export(trial: Trial, options: str, timed: bool) -> tuple[NDArray[np.float32], str]:
+    output = trial.folder / "out.pfm"
     output.unlink(missing_ok=True)
-    cache = Path(os.environ.get("XDG_CACHE_HOME", folder)) / "darktable"
-    cache.mkdir(parents=True, exist_ok=True)
-    command = ["darktable-cli", str(folder / "in.dng"), str(output), "--core", "--configdir", str(folder)]
-    start = time.perf_counter()
-    done = subprocess.run(
-        [*command, "--cachedir", str(cache), *options], capture_output=True, text=True, errors="replace", check=False
-    )
-    print(f"{time.perf_counter() - start:6.2f} s with {' '.join(options)}")
-    assert done.returncode == 0, done.stdout + done.stderr
-    return np.frombuffer(output.read_bytes().split(b"\n", 3)[3], "<f4"), done.stdout + done.stderr
+    folders = ["--configdir", ".", "--cachedir", "."]
+    log = trial.run("darktable-cli", "in.dng", output, "--core", *folders, *options.split(), timed=timed)
+    return np.frombuffer(output.read_bytes().split(b"\n", 3)[3], "<f4"), log
 
 
-def main(platform: str) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "in.dng").write_bytes(photograph())
-        reference, _ = export(folder, ["--disable-opencl"])
+def run(trial: Trial) -> None:
+    (trial.folder / "in.dng").write_bytes(photograph())
+    settings = trial.folder / "darktablerc"
+    if not settings.exists():
         # The first start lists a CPU device as disabled, in the eighth field of its line.
-        export(folder, ["--conf", "opencl=TRUE"])
-        settings = folder / "darktablerc"
+        export(trial, "--conf opencl=TRUE", timed=False)
         settings.write_text(re.sub(r"(?m)^(cldevice_v4_[^=]*=(?:\S+ ){7})1", r"\g<1>0", settings.read_text()))
-        options = ["-d", "opencl", "-d", "perf", "--conf", "opencl=TRUE", "--conf", "opencl_device_priority=*/*/+0/*/*"]
-        pixels, log = export(folder, options)
-        assert re.search(rf"PLATFORM NAME.*{re.escape(platform)}", log), log
-        assert re.search(r"demosaic.* on GPU", log) and "falling back" not in log, log
-        difference = np.abs(pixels - reference).mean()
-        assert reference.std() > 0.05 and difference < 1e-3, f"the exports differ by {difference} on average"
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+    options = "-d opencl -d perf --conf opencl=TRUE --conf opencl_device_priority=*/*/+0/*/*"
+    pixels, log = export(trial, options, timed=True)
+    require(re.search(rf"PLATFORM NAME.*{re.escape(trial.platform)}", log), f"another platform ran:\n{log}")
+    require(
+        re.search(r"demosaic.* on GPU", log) and "falling back" not in log, f"OpenCL was not used:\n{log}"
+    )
+    reference, _ = export(trial, "--disable-opencl", timed=False)
+    difference = np.abs(pixels - reference).mean()
+    require(reference.std() > 0.05 and difference < 1e-3, f"the exports differ by {difference} on average")

@@ -1,10 +1,9 @@
 """Runs ffmpeg's OpenCL filters and compares their frames with those of its own CPU filters."""
 
-import subprocess
-import sys
-
 import numpy as np
 from numpy.typing import NDArray
+
+from . import Trial, require
 
 WIDTH, HEIGHT, FRAMES = 640, 360, 10
 # The two kinds of filter treat the picture's edges differently.
@@ -41,27 +40,20 @@ CASES = [
 ]
 
 
-def run(options: list[str], filters: str) -> tuple[NDArray[np.int16], str]:
+def filtered(trial: Trial, filters: str, on_device: bool) -> NDArray[np.int16]:
     source = f"testsrc2=size={WIDTH}x{HEIGHT},noise=alls=12:all_seed=1"
-    command = ["ffmpeg", "-nostdin", "-v", "verbose", *options, "-f", "lavfi", "-i", source]
-    command += ["-filter_complex", filters, "-frames:v", str(FRAMES), "-f", "rawvideo", "-"]
-    done = subprocess.run(command, capture_output=True, check=False)
-    log = done.stderr.decode(errors="replace")
-    assert done.returncode == 0, log
-    return np.frombuffer(done.stdout, np.uint8).astype(np.int16), log
+    command = ["ffmpeg", "-y", "-v", "verbose", "-f", "lavfi", "-i", source, "-filter_complex", filters]
+    if on_device:
+        command += ["-init_hw_device", "opencl=d:0.0", "-filter_hw_device", "d"]
+    log = trial.run(*command, "-frames:v", str(FRAMES), "-f", "rawvideo", "frames", timed=on_device)
+    require(not on_device or f"0.0: {trial.platform} /" in log, f"another platform ran:\n{log}")
+    return np.fromfile(trial.folder / "frames", np.uint8).astype(np.int16)
 
 
-def main(platform: str) -> None:
-    device = ["-init_hw_device", "opencl=d:0.0", "-filter_hw_device", "d"]
+def run(trial: Trial) -> None:
     for ours, twin, layout, tolerance in CASES:
-        frames, log = run(device, f"format={layout},hwupload,{ours},hwdownload,format={layout}")
-        assert f"0.0: {platform} /" in log, f"another platform ran:\n{log}"
-        reference, _ = run([], f"format={layout},{twin},format={layout}")
-        difference = np.abs(frames - reference)
+        frames = filtered(trial, f"format={layout},hwupload,{ours},hwdownload,format={layout}", True)
+        difference = np.abs(frames - filtered(trial, f"format={layout},{twin},format={layout}", False))
         if layout == "yuv444p":
             difference = difference.reshape(-1, HEIGHT, WIDTH)[:, MARGIN:-MARGIN, MARGIN:-MARGIN]
-        assert difference.mean() <= tolerance, f"{ours} differs by {difference.mean():.3f} on average"
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])
+        require(difference.mean() <= tolerance, f"{ours} differs by {difference.mean():.3f} on average")

@@ -1,17 +1,13 @@
 """Runs OpenCV's operations on OpenCL matrices and compares them with its own CPU code."""
 
-import os
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
-os.environ["OPENCV_OPENCL_DEVICE"] = ":CPU:0"
-# Otherwise a kernel that fails to build or launch silently gives way to the CPU code.
-os.environ["OPENCV_OPENCL_RAISE_ERROR"] = "1"
-
 import cv2
 import numpy as np
+
+from . import Trial, require
 
 SIZE = (641, 483)
 TURN = cv2.getRotationMatrix2D((300, 200), 17, 0.9)
@@ -34,14 +30,20 @@ CASES: dict[str, tuple[str, Callable[[Any], Any], float]] = {
     "exp": ("real", cv2.exp, 1e-5),
     "Farneback": (
         "grey",
-        lambda m: cv2.calcOpticalFlowFarneback(m, cv2.blur(m, (3, 3), anchor=(0, 0)), None, 0.5, 2, 15, 2, 5, 1.1, 0),
+        lambda m: cv2.calcOpticalFlowFarneback(
+            m, cv2.blur(m, (3, 3), anchor=(0, 0)), None, 0.5, 2, 15, 2, 5, 1.1, 0
+        ),
         5e-2,
     ),
     "fastNlMeans": ("grey", lambda m: cv2.fastNlMeansDenoising(m, None, 10, 5, 9), 1e-2),
     "filter2D": ("real", lambda m: cv2.filter2D(m, -1, DISC.astype(np.float32)), 1e-5),
     "GaussianBlur": ("colour", lambda m: cv2.GaussianBlur(m, (7, 7), 1.5), 1e-2),
     "integral": ("grey", cv2.integral, 0),
-    "matchTemplate": ("real", lambda m: cv2.matchTemplate(m, cv2.resize(m, (12, 9)), cv2.TM_CCORR_NORMED), 1e-4),
+    "matchTemplate": (
+        "real",
+        lambda m: cv2.matchTemplate(m, cv2.resize(m, (12, 9)), cv2.TM_CCORR_NORMED),
+        1e-4,
+    ),
     "meanStdDev": ("real", lambda m: cv2.meanStdDev(m)[1], 1e-4),
     "medianBlur": ("colour", lambda m: cv2.medianBlur(m, 5), 0),
     "minMaxLoc": ("real", lambda m: cv2.minMaxLoc(m)[:2], 0),
@@ -63,10 +65,13 @@ def as_array(result: Any) -> Any:
     return np.asarray(result.get() if isinstance(result, cv2.UMat) else result, np.float64).ravel()
 
 
-def main(platform: str) -> None:
-    assert cv2.ocl.haveOpenCL() and cv2.ocl.useOpenCL(), "OpenCV found no device"
-    device = cv2.ocl.Device.getDefault()
-    assert platform != "Ferrocl" or platform in device.version(), f"{device.version()} ran"
+def run(trial: Trial) -> None:
+    # Without the second, a kernel that fails to build or launch silently gives way to the CPU code.
+    trial.run_module(__name__, env={"OPENCV_OPENCL_DEVICE": ":CPU:0", "OPENCV_OPENCL_RAISE_ERROR": "1"})
+
+
+def main() -> None:
+    require(cv2.ocl.haveOpenCL() and cv2.ocl.useOpenCL(), "OpenCV found no device")
     random = np.random.default_rng(1)
     colour = cv2.resize(random.integers(0, 256, (40, 50, 3), np.uint8), SIZE, interpolation=cv2.INTER_CUBIC)
     grey = cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)
@@ -83,11 +88,13 @@ def main(platform: str) -> None:
             result = as_array(operation(cv2.UMat(inputs[kind])))
             seconds.append(time.perf_counter() - start)
         error = np.abs(result - reference).mean() / np.abs(reference).mean()
-        print(f"{name:16} first {seconds[0] * 1e3:7.1f} ms, again {seconds[1] * 1e3:6.1f} ms, difference {error:.1e}")
+        print(
+            f"{name:16} first {seconds[0] * 1e3:7.1f} ms, again {seconds[1] * 1e3:6.1f} ms, difference {error:.1e}"
+        )
         if not error <= tolerance:
             faults.append(name)
-    assert not faults, f"these differ from the CPU code: {faults}"
+    require(not faults, f"these differ from the CPU code: {faults}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -36,7 +36,7 @@ pub enum ArgFacts {
     Buffer(BufferFacts),
     Integer(u64),
     Sampler(u32),
-    Image(ImageFacts),
+    Image(ImageFacts, BufferFacts),
 }
 
 impl Facts {
@@ -50,16 +50,19 @@ impl Facts {
                 .arguments
                 .iter()
                 .any(|argument| matches!(argument, Argument::Pointer { extent: None, .. }));
+        let memory = |(start, end): (usize, usize)| {
+            let overlapping = extents.clone().filter(|other| other.0 < end && start < other.1).count();
+            let bytes = end - start;
+            BufferFacts {
+                small: (bytes as u64) < SMALL_OBJECT && !*IS_CHECKED,
+                disjoint: knows_all_pointers && overlapping <= 1,
+                tiny: (1..=TINY_BYTES).contains(&bytes) && bytes as u64 * ITEMS_PER_TINY_BYTE <= items,
+                streamed: total >= STREAMED_BYTES && bytes >= STREAMED_BYTES / 8,
+            }
+        };
         let describe = |(argument, info): (&Argument, &ArgInfo)| match (*argument, &info.ty) {
-            (Argument::Pointer { extent: Some((start, end)), .. }, SourceType::Pointer(..)) => {
-                let overlapping = extents.clone().filter(|other| other.0 < end && start < other.1).count();
-                let bytes = end - start;
-                ArgFacts::Buffer(BufferFacts {
-                    small: (bytes as u64) < SMALL_OBJECT && !*IS_CHECKED,
-                    disjoint: knows_all_pointers && overlapping <= 1,
-                    tiny: (1..=TINY_BYTES).contains(&bytes) && bytes as u64 * ITEMS_PER_TINY_BYTE <= items,
-                    streamed: total >= STREAMED_BYTES && bytes >= STREAMED_BYTES / 8,
-                })
+            (Argument::Pointer { extent: Some(extent), .. }, SourceType::Pointer(..)) => {
+                ArgFacts::Buffer(memory(extent))
             }
             (Argument::Bytes(bytes), SourceType::Number(number))
                 if number.lanes == 1 && number.kind != NumberKind::Float =>
@@ -68,7 +71,11 @@ impl Facts {
             }
             (Argument::Sampler(bits), _) => ArgFacts::Sampler(bits),
             (Argument::Image(image), _) => {
-                ArgFacts::Image(ImageFacts { format: image.format, is_small: image.bytes < SMALL_OBJECT })
+                let pixels = extent_of(argument).map(memory).unwrap_or_default();
+                ArgFacts::Image(
+                    ImageFacts { format: image.format, is_small: image.bytes < SMALL_OBJECT },
+                    BufferFacts { tiny: false, ..pixels },
+                )
             }
             _ => ArgFacts::Unknown,
         };
@@ -111,6 +118,9 @@ impl Facts {
             ArgFacts::Buffer(facts) => {
                 ArgFacts::Buffer(BufferFacts { tiny: false, streamed: false, ..facts })
             }
+            ArgFacts::Image(image, pixels) => {
+                ArgFacts::Image(image, BufferFacts { streamed: false, ..pixels })
+            }
             ArgFacts::Integer(_) => ArgFacts::Unknown,
             other => other,
         };
@@ -142,11 +152,13 @@ impl Facts {
 
     /// Whether code made for `self` is right for a launch of which `actual` holds.
     pub fn admits(&self, actual: &Facts) -> bool {
+        let is_weaker = |a: &BufferFacts, b: &BufferFacts| {
+            a.small <= b.small && a.disjoint <= b.disjoint && a.tiny <= b.tiny
+        };
         let admits = |(assumed, actual): (&ArgFacts, &ArgFacts)| match (assumed, actual) {
             (ArgFacts::Unknown, _) => true,
-            (ArgFacts::Buffer(a), ArgFacts::Buffer(b)) => {
-                a.small <= b.small && a.disjoint <= b.disjoint && a.tiny <= b.tiny
-            }
+            (ArgFacts::Buffer(a), ArgFacts::Buffer(b)) => is_weaker(a, b),
+            (ArgFacts::Image(ours, a), ArgFacts::Image(theirs, b)) => ours == theirs && is_weaker(a, b),
             _ => assumed == actual,
         };
         (self.local_size.is_none() || self.local_size == actual.local_size)

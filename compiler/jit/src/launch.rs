@@ -78,7 +78,10 @@ impl Launch {
                 }
                 (Argument::Pointer { address, .. }, None) => address,
                 (Argument::Local(bytes), _) => reserve(bytes as usize),
-                (Argument::Image(image), _) => std::ptr::from_ref(image).expose_provenance(),
+                (Argument::Image(image), _) => {
+                    crate::images::write_argument(&mut block[offset as usize..], image);
+                    continue;
+                }
                 (Argument::Sampler(bits), _) => bits as usize,
             };
             block[offset as usize..][..8].copy_from_slice(&word.to_ne_bytes());

@@ -6,6 +6,7 @@ mod code;
 mod explain;
 mod facts;
 mod gate;
+mod images;
 mod kernel;
 mod launch;
 mod pipeline;

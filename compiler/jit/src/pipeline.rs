@@ -13,7 +13,7 @@ use ferrocl_workgroup::{Generated, KERNEL, Setup};
 
 use crate::facts::{ArgFacts, Facts};
 use crate::source::{Source, expand};
-use crate::{Error, specialise};
+use crate::{Error, images, specialise};
 
 /// The width and the number of vectors that `FERROCL_WIDTH` asks for.
 pub static FORCED_WIDTH: LazyLock<Option<(u16, u16)>> = LazyLock::new(|| {
@@ -51,20 +51,22 @@ impl Pipeline<'_> {
     /// Vector code with no built-in left.
     pub fn generate(&self) -> Result<Generated, Error> {
         let (source, facts) = (self.source, self.facts);
-        let params = specialise::params(source, &self.program.module.kernels[self.kernel].args, facts);
+        let mut params = specialise::params(source, &self.program.module.kernels[self.kernel].args, facts);
         let assumptions = specialise::assumptions(source, facts, &params);
         let mut module = source.module.clone();
         specialise::apply(&mut module, facts);
         self.dump("source.ir", &module);
         module = ferrocl_llvm::simplify(&module, KERNEL, &assumptions, &self.options())?;
         let image = |index: u32| {
-            if let Some(&ArgFacts::Image(image)) = facts.args.get(index as usize) {
+            if let Some(&ArgFacts::Image(image, _)) = facts.args.get(index as usize) {
                 Some(image)
             } else {
                 None
             }
         };
         if expand(&mut module, Stage::Specialised, source.sub_group_size, &image) {
+            images::lift_levels(&mut module.functions[KERNEL], facts, &mut params);
+            let assumptions = specialise::assumptions(source, facts, &params);
             module = ferrocl_llvm::simplify(&module, KERNEL, &assumptions, &self.options())?;
         }
         self.dump("scalar.ir", &module);

@@ -81,6 +81,7 @@ impl Source {
             let (size, align) = match *ty {
                 SourceType::Aggregate { size, align } => (size as usize, align as usize),
                 SourceType::Number(number) => (number.size() as usize, 8),
+                SourceType::Image(..) => (crate::images::ARGUMENT_BYTES, 8),
                 _ => (8, 8),
             };
             let offset = argument_bytes.next_multiple_of(align);
