@@ -13,6 +13,8 @@ pub struct Program {
     pub standard: &'static str,
     pub sub_group_size: Option<usize>,
     pub grid: Grid,
+    /// A launch of one group comes first, so that code specialised for it is there to be misused.
+    pub rehearses: bool,
     pub buffers: Vec<Buffer>,
     /// One for each of the kernel's parameters.
     pub arguments: Vec<Argument>,
@@ -313,9 +315,17 @@ impl Program {
         self.functions.last().expect("a program has a kernel")
     }
 
+    pub fn launches(&self) -> Vec<Grid> {
+        let rehearsal = Grid { global: self.grid.local, ..self.grid };
+        self.rehearses.then_some(rehearsal).into_iter().chain([self.grid]).collect()
+    }
+
     /// Drivers may form sub-groups as they like, but all agree where the rows are whole sub-groups.
     pub fn is_portable(&self) -> bool {
-        self.sub_group_size.is_none_or(|size| self.grid.dimensions == 1 || [self.grid.local[0], self.grid.global[0]].iter().all(|row| row.is_multiple_of(size)))
+        self.sub_group_size.is_none_or(|size| {
+            self.grid.dimensions == 1
+                || [self.grid.local[0], self.grid.global[0]].iter().all(|row| row.is_multiple_of(size))
+        })
     }
 
     /// The list that holds a statement, and its position there. Statements are numbered in the order of the text.

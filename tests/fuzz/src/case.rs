@@ -20,7 +20,7 @@ pub struct Case {
     #[serde(skip)]
     source: String,
     options: String,
-    grid: Grid,
+    launches: Vec<Grid>,
     buffers: Vec<Buffer>,
     arguments: Vec<Argument>,
     /// The bytes that the kernel changes: a buffer, an offset and hexadecimal digits.
@@ -96,7 +96,7 @@ impl Case {
         Ok(Case {
             source,
             options,
-            grid: program.grid,
+            launches: program.launches(),
             buffers: program.buffers.clone(),
             arguments,
             expected,
@@ -120,9 +120,10 @@ impl Case {
             };
             set.expect("clSetKernelArg");
         }
-        let Grid { dimensions, global, local, offset, any_group } = self.grid;
-        let local = (!any_group).then_some(local);
-        cl.run(&kernel, Range { dimensions: dimensions as u32, global, local, offset: Some(offset) });
+        for &Grid { dimensions, global, local, offset, any_group } in &self.launches {
+            let local = (!any_group).then_some(local);
+            cl.run(&kernel, Range { dimensions: dimensions as u32, global, local, offset: Some(offset) });
+        }
 
         let mut differences = Vec::new();
         for (index, buffer) in buffers.iter().enumerate() {
@@ -165,7 +166,7 @@ fn hexadecimal(bytes: impl Iterator<Item = Option<u8>>) -> String {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let launch = serde_json::to_string(self).expect("plain data serialises");
-        let launch = ["grid", "buffers", "arguments", "expected"]
+        let launch = ["launches", "buffers", "arguments", "expected"]
             .iter()
             .fold(launch, |launch, key| launch.replace(&format!(",\"{key}\""), &format!(",\n\"{key}\"")));
         write!(f, "{}{OPENING}{}{CLOSING}", self.source, launch.replace("\"],", "\"],\n"))

@@ -264,8 +264,12 @@ impl Printer<'_> {
             Op::Not => return self.prefixed("!", &args[0]),
             Op::Binary(op) => {
                 let (symbol, precedence) = spelling(*op);
-                let (left, right) =
-                    (self.operand(&args[0], precedence), self.operand(&args[1], precedence + 1));
+                // Clang refuses `a < b < c`.
+                let chains = (Binary::Lt..=Binary::Ge).contains(op);
+                let (left, right) = (
+                    self.operand(&args[0], precedence + u8::from(chains)),
+                    self.operand(&args[1], precedence + 1),
+                );
                 return (format!("{left} {symbol} {right}"), precedence);
             }
             Op::Conditional => {

@@ -39,6 +39,7 @@ impl<F: FnMut(&Case) -> bool> Shrinker<F> {
     }
 
     fn grid(&mut self) {
+        self.attempt(|program| program.rehearses = false);
         let simplifications: [fn(&mut Grid, usize); 6] = [
             |grid, axis| (grid.global[axis], grid.local[axis]) = (1, 1),
             |grid, axis| grid.global[axis] = grid.local[axis],

@@ -6,10 +6,12 @@ use super::Problem;
 use super::arithmetic::{self, Lane, Outcome, Value};
 use super::memory::{Access, Byte, Memory, decode, encode};
 use crate::ast::*;
+use crate::case::Grid;
 use crate::types::{Scalar, Space, Type};
 
 pub struct Item<'a> {
     pub program: &'a Program,
+    pub grid: &'a Grid,
     pub memory: &'a mut Memory,
     /// Each variable's address. Private ones count from `frame`; there is no recursion, so one frame holds all.
     pub addresses: &'a [usize],
@@ -271,7 +273,7 @@ impl Item<'_> {
     }
 
     fn query(&self, query: Query, axis: usize) -> usize {
-        let (grid, Position { group, group_size, linear }) = (&self.program.grid, self.position);
+        let (grid, Position { group, group_size, linear }) = (self.grid, self.position);
         let local_id = linear / group_size[..axis].iter().product::<usize>() % group_size[axis];
         let (items, sub_group) =
             (group_size.iter().product::<usize>(), self.program.sub_group_size.unwrap_or(1));

@@ -28,6 +28,7 @@ pub struct Memory {
     by_items: Vec<Users>,
     global_epoch: u32,
     local_epoch: u32,
+    launch: u32,
     group: u32,
     pub item: u32,
 }
@@ -68,6 +69,10 @@ impl Memory {
         self.by_items = vec![nobody; self.local.end];
     }
 
+    pub fn begin_launch(&mut self) {
+        self.launch += 1;
+    }
+
     pub fn begin_group(&mut self) {
         self.bytes[self.local.clone()].fill(None);
         self.group += 1;
@@ -85,7 +90,7 @@ impl Memory {
             let epoch = if global { self.global_epoch } else { self.local_epoch };
             for byte in address..address + size {
                 if !self.by_items[byte].admit(epoch, self.item, access)
-                    || global && !self.by_groups[byte].admit(1, self.group, access)
+                    || global && !self.by_groups[byte].admit(self.launch, self.group, access)
                 {
                     return Err(Problem::Race);
                 }

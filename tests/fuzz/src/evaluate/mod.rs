@@ -12,7 +12,7 @@ use self::code::{Action, Code};
 use self::item::{Item, Place, Position};
 use self::memory::{Byte, Memory, encode};
 use crate::ast::*;
-use crate::case::Argument;
+use crate::case::{Argument, Grid};
 use crate::types::Space;
 
 /// Jumps back that one work-item may take.
@@ -40,17 +40,21 @@ pub enum Problem {
 pub fn evaluate(program: &Program) -> Result<Vec<Vec<Byte>>, Fault> {
     let code = code::flatten(program)?;
     let mut launch = Launch::new(program);
-    let grid = program.grid;
-    let counts = [0, 1, 2].map(|axis| grid.global[axis].div_ceil(grid.local[axis]));
-    for linear in 0..counts.iter().product() {
-        let group = [linear % counts[0], linear / counts[0] % counts[1], linear / counts[0] / counts[1]];
-        launch.run_group(&code, group)?;
+    for grid in program.launches() {
+        launch.grid = grid;
+        launch.memory.begin_launch();
+        let counts = [0, 1, 2].map(|axis| grid.global[axis].div_ceil(grid.local[axis]));
+        for linear in 0..counts.iter().product() {
+            let group = [linear % counts[0], linear / counts[0] % counts[1], linear / counts[0] / counts[1]];
+            launch.run_group(&code, group)?;
+        }
     }
     Ok(launch.buffers.into_iter().map(|buffer| launch.memory.bytes[buffer].to_vec()).collect())
 }
 
 struct Launch<'a> {
     program: &'a Program,
+    grid: Grid,
     memory: Memory,
     buffers: Vec<Range<usize>>,
     addresses: Vec<usize>,
@@ -105,13 +109,28 @@ impl<'a> Launch<'a> {
         lay_out(Space::Private, &mut frame);
         let frames =
             (0..program.grid.local.iter().product()).map(|_| memory.allocate(frame.bytes.len()).start);
-        Launch { program, frames: frames.collect(), memory, buffers, addresses, arguments }
+        Launch {
+            program,
+            grid: program.grid,
+            frames: frames.collect(),
+            memory,
+            buffers,
+            addresses,
+            arguments,
+        }
     }
 
     fn item(&mut self, position: Position) -> Item<'_> {
         self.memory.item = position.linear as u32;
         let frame = self.frames[position.linear];
-        Item { program: self.program, memory: &mut self.memory, addresses: &self.addresses, frame, position }
+        Item {
+            program: self.program,
+            grid: &self.grid,
+            memory: &mut self.memory,
+            addresses: &self.addresses,
+            frame,
+            position,
+        }
     }
 
     fn start(&mut self, position: Position) -> Result<(), Problem> {
@@ -128,7 +147,7 @@ impl<'a> Launch<'a> {
     }
 
     fn run_group(&mut self, code: &Code, group: [usize; 3]) -> Result<(), Fault> {
-        let grid = self.program.grid;
+        let grid = self.grid;
         let group_size =
             [0, 1, 2].map(|axis| grid.local[axis].min(grid.global[axis] - group[axis] * grid.local[axis]));
         self.memory.begin_group();

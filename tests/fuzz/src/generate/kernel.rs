@@ -16,6 +16,7 @@ impl Generator {
             self.program.sub_group_size = Some(self.pick(&[4, 8, 8, 16, 16, 32]));
         }
         self.program.grid = self.grid();
+        self.program.rehearses = self.chance(25);
         let items: usize = self.program.grid.global.iter().product();
 
         let mut body = self.ids();
