@@ -86,7 +86,10 @@ impl<'a> Parser<'a, '_> {
         if !node.ty.is_scalar() && !matches!(node.ty.kind, Kind::Queue | Kind::ClkEvent) {
             return self.fail(node.span, format!("a condition must be a scalar, not '{}'", node.ty));
         }
-        self.convert(node, Kind::Bool.into())
+        match node.kind {
+            ExprKind::Compare(..) | ExprKind::And(..) | ExprKind::Or(..) => Ok(node),
+            _ => self.convert(node, Kind::Bool.into()),
+        }
     }
 
     /// Converts as an assignment does.

@@ -17,7 +17,7 @@ pub enum Cost {
     Conversion,
     ConversionToGeneric,
     Splat,
-    /// The rest get a warning.
+    /// The rest get a warning, and count only if no candidate does without them.
     DropsConst,
     OtherPointee,
     OtherPointeeInGeneric,
@@ -29,7 +29,9 @@ fn to_number(arg: Node, to: Number) -> Option<Cost> {
     let from = arg.ty.number()?;
     match (from.lanes, to.lanes) {
         _ if from == to && !arg.ty.is_bool() => Some(Cost::Exact),
-        (1, 1) if promote(from) == to || (from, to) == (Number::FLOAT, Number::DOUBLE) => Some(Cost::Promotion),
+        (1, 1) if promote(from) == to || (from, to) == (Number::FLOAT, Number::DOUBLE) => {
+            Some(Cost::Promotion)
+        }
         (1, 1) => Some(Cost::Conversion),
         (1, _) => Some(Cost::Splat),
         _ => None,
@@ -80,7 +82,9 @@ pub fn builtin_cost<'a>(arg: Node<'a>, param: &SourceType, ndrange: Ty<'a>) -> O
             _ if source.is_void() || **target == SourceType::Void => Cost::Conversion,
             _ => Cost::OtherPointee,
         }),
-        SourceType::Pipe(mode) => matches!(arg.ty.kind, Kind::Pipe(_, own) if own == *mode).then_some(Cost::Exact),
+        SourceType::Pipe(mode) => {
+            matches!(arg.ty.kind, Kind::Pipe(_, own) if own == *mode).then_some(Cost::Exact)
+        }
         _ => cost(arg, simple_type(param, ndrange)),
     }
 }
@@ -118,8 +122,13 @@ pub fn choose<T: Copy>(candidates: impl Iterator<Item = (T, Costs)>) -> Choice<T
         }
         viable.push((candidate, costs));
     }
+    let is_clean = |costs: &Costs| costs.iter().all(|&cost| cost < Cost::DropsConst);
+    if viable.iter().any(|candidate| is_clean(&candidate.1)) {
+        viable.retain(|candidate| is_clean(&candidate.1));
+    }
     let beats = |a: &Costs, b: &Costs| a != b && a.iter().zip(b).all(|(a, b)| a <= b);
-    let Some(best) = viable.iter().reduce(|best, other| if beats(&other.1, &best.1) { other } else { best }) else {
+    let Some(best) = viable.iter().reduce(|best, other| if beats(&other.1, &best.1) { other } else { best })
+    else {
         return Choice::None;
     };
     let is_clear = viable.iter().all(|other| std::ptr::eq(other, best) || beats(&best.1, &other.1));

@@ -84,7 +84,8 @@ impl<'a> Parser<'a, '_> {
             "intel_reqd_sub_group_size" => {
                 let size = self.count_operand()?;
                 if !SUB_GROUP_SIZES.contains(&size) {
-                    return self.fail(name.span, format!("the sub-group size must be one of {SUB_GROUP_SIZES:?}"));
+                    return self
+                        .fail(name.span, format!("the sub-group size must be one of {SUB_GROUP_SIZES:?}"));
                 }
                 found.sub_group_size = Some(size);
             }
@@ -101,7 +102,8 @@ impl<'a> Parser<'a, '_> {
         let span = self.peek().span;
         let bytes = self.small_constant("an alignment")?;
         if !bytes.is_power_of_two() || bytes > limits::ALIGNMENT {
-            return self.fail(span, format!("an alignment must be a power of two, up to {}", limits::ALIGNMENT));
+            return self
+                .fail(span, format!("an alignment must be a power of two, up to {}", limits::ALIGNMENT));
         }
         Ok(bytes)
     }
@@ -129,10 +131,13 @@ impl<'a> Parser<'a, '_> {
 
     /// Applies `ext_vector_type` or `vector_size`.
     pub(super) fn vectorised(&mut self, ty: Ty<'a>, attributes: &Attributes, span: Span) -> Parsed<Ty<'a>> {
-        let from_bytes = attributes.vector_bytes.map(|bytes| (u64::from(bytes) / ty.size().max(1)).min(255) as u8);
+        let from_bytes =
+            attributes.vector_bytes.map(|bytes| (u64::from(bytes) / ty.size().max(1)).min(255) as u8);
         match (attributes.vector_lanes.or(from_bytes), ty.kind) {
             (None, _) => Ok(ty),
-            (Some(lanes), Kind::Number(scalar @ Number { lanes: 1, .. })) if VECTOR_WIDTHS.contains(&lanes) => {
+            (Some(lanes), Kind::Number(scalar @ Number { lanes: 1, .. }))
+                if VECTOR_WIDTHS.contains(&lanes) =>
+            {
                 Ok(Ty { kind: Kind::Number(scalar.with_lanes(lanes)), ..ty })
             }
             _ => self.fail(span, "a vector has 2, 3, 4, 8 or 16 integers or floats"),

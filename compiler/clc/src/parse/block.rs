@@ -30,14 +30,18 @@ impl<'a> Parser<'a, '_> {
             return self.fail(span, "blocks need OpenCL C 2.0 or later: see -cl-std");
         }
         let (returns, params) = self.block_head()?;
-        let mut frame = Frame { name: self.frames.last().map_or("", |frame| frame.name), returns, ..Frame::default() };
+        let mut frame =
+            Frame { name: self.frames.last().map_or("", |frame| frame.name), returns, ..Frame::default() };
         frame.locals.push(Local { ty: Kind::Void.into(), align: 1, is_addressed: true, constant: None });
         let (mut body, Frame { returns, captures, .. }) = self.body(frame, &params)?;
         let prototype = self.prototype(returns.unwrap_or(Kind::Void.into()), &params, span)?;
         let align = captures.align.max(1);
         let size = captures.size.max(1).next_multiple_of(align.into());
         let id = self.program.functions.next_key();
-        let ty = self.derived(Kind::Block(self.arena.alloc(Block { prototype, function: Some(id), size, align })), span)?;
+        let ty = self.derived(
+            Kind::Block(self.arena.alloc(Block { prototype, function: Some(id), size, align })),
+            span,
+        )?;
         body.locals[LocalId::new(0)].ty = ty;
         let all_params = self.arena.alloc_slice_copy(&[&[ty], prototype.params].concat());
         let function = Function {
@@ -109,7 +113,8 @@ impl<'a> Parser<'a, '_> {
             return;
         }
         let (params, span) = (function.prototype.params, function.span);
-        let param = |ty: &Ty<'a>| Param { name: None, ty: ty.in_space(AddressSpace::Private), span, spelling: None };
+        let param =
+            |ty: &Ty<'a>| Param { name: None, ty: ty.in_space(AddressSpace::Private), span, spelling: None };
         let args = params.iter().map(|ty| self.arg_info(&param(ty))).collect();
         self.program.kernels.push(Kernel { function: id, args, is_block: true });
     }

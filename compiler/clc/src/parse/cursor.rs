@@ -66,9 +66,11 @@ impl<'a> Parser<'a, '_> {
         if self.eat(punct) {
             return Ok(());
         }
-        // The next token is often on a later line than the one that lacks the semicolon.
         if punct == Punct::Semicolon {
-            return self.fail(self.previous, "expected ';' after this");
+            self.diagnostics.error(self.previous, "expected ';' after this");
+            // At the end of a line it was most likely just forgotten, and what follows can be checked.
+            let [last, next] = [self.previous, self.peek().span].map(|span| self.sources.location(span).line);
+            return if last < next { Ok(()) } else { Err(Reported) };
         }
         self.expected(&format!("'{}'", punct.text()))
     }

@@ -140,7 +140,9 @@ impl<'a> Parser<'a, '_> {
             }
             (Some(Local), _) if self.is_in_kernel_body() => return Ok(Local),
             (Some(Local), _) => "a local variable must be declared in the outermost scope of a kernel".into(),
-            _ => format!("a variable in a function cannot be in the {} address space", space_name(ty.space())),
+            _ => {
+                format!("a variable in a function cannot be in the {} address space", space_name(ty.space()))
+            }
         };
         self.fail(name.span, problem)
     }
@@ -211,7 +213,8 @@ impl<'a> Parser<'a, '_> {
 
     /// Whether one copy of a private table can serve every work-item, with no way for the program to tell.
     fn can_share(&self, ty: Ty<'a>, parts: &[Part<'a>]) -> bool {
-        let asks_for_spaces = || ["to_private", "to_global"].iter().any(|name| self.symbols.find(name).is_some());
+        let asks_for_spaces =
+            || ["to_private", "to_global"].iter().any(|name| self.symbols.find(name).is_some());
         matches!(ty.kind, Kind::Array(_))
             && ty.qualifiers.is_const
             && !ty.qualifiers.is_volatile
@@ -226,7 +229,9 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn complete_tentative_definitions(&mut self) {
         let has_errors = self.diagnostics.has_errors();
-        for variable in self.program.statics.values_mut().filter(|variable| variable.linkage != Linkage::Import) {
+        for variable in
+            self.program.statics.values_mut().filter(|variable| variable.linkage != Linkage::Import)
+        {
             variable.data.get_or_insert_with(Data::default);
             if !variable.ty.is_complete() && !has_errors {
                 self.diagnostics.error(variable.span, format!("the type '{}' is incomplete", variable.ty));

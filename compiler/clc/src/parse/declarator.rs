@@ -96,7 +96,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn array_length(&mut self) -> Parsed<Option<u64>> {
-        while self.qualifier(&mut Qualifiers::default())? || self.eat_keyword(Keyword::Storage(StorageClass::Static)) {}
+        while self.qualifier(&mut Qualifiers::default())?
+            || self.eat_keyword(Keyword::Storage(StorageClass::Static))
+        {}
         if self.at(Punct::RBracket) {
             return Ok(None);
         }
@@ -105,7 +107,9 @@ impl<'a> Parser<'a, '_> {
         match length.integer().map(u64::try_from) {
             Some(Ok(length)) => Ok(Some(length)),
             Some(Err(_)) => self.fail(length.span, "the length of an array cannot be negative"),
-            None if length.ty.is_integer() => self.fail(length.span, "OpenCL C has no variable-length arrays"),
+            None if length.ty.is_integer() => {
+                self.fail(length.span, "OpenCL C has no variable-length arrays")
+            }
             None => self.fail(length.span, format!("the length of an array cannot be a '{}'", length.ty)),
         }
     }
@@ -145,7 +149,8 @@ impl<'a> Parser<'a, '_> {
             ty = self.declared_pointer(Ty { qualifiers: ty.qualifiers, ..array.element }, span)?;
         }
         // Images and pipes are in global memory, and some programs say so.
-        let is_object = matches!(ty.kind, Kind::Image(..) | Kind::Pipe(..)) && ty.space() == AddressSpace::Global;
+        let is_object =
+            matches!(ty.kind, Kind::Image(..) | Kind::Pipe(..)) && ty.space() == AddressSpace::Global;
         if ty.space() != AddressSpace::Private && !is_object {
             return self.fail(span, "a parameter is always in the private address space");
         }
@@ -153,7 +158,12 @@ impl<'a> Parser<'a, '_> {
         Ok(Param { name, ty: ty.in_space(AddressSpace::Private), span, spelling })
     }
 
-    pub(super) fn prototype(&mut self, returns: Ty<'a>, params: &[Param<'a>], span: Span) -> Parsed<&'a Prototype<'a>> {
+    pub(super) fn prototype(
+        &mut self,
+        returns: Ty<'a>,
+        params: &[Param<'a>],
+        span: Span,
+    ) -> Parsed<&'a Prototype<'a>> {
         if matches!(returns.kind, Kind::Array(_) | Kind::Function(_) | Kind::Block(_) | Kind::Image(..)) {
             return self.fail(span, format!("a function cannot return '{returns}'"));
         }
@@ -178,7 +188,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub fn array_of(&mut self, element: Ty<'a>, length: Option<u64>, span: Span) -> Parsed<Ty<'a>> {
-        let is_opaque = matches!(element.kind, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_));
+        let is_opaque =
+            matches!(element.kind, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_));
         if is_opaque || !element.is_complete() {
             return self.fail(span, format!("an array cannot hold '{element}'"));
         }
@@ -191,7 +202,8 @@ impl<'a> Parser<'a, '_> {
     pub fn derived(&mut self, kind: Kind<'a>, span: Span) -> Parsed<Ty<'a>> {
         let ty = Ty::from(kind);
         if ty.depth > limits::TYPE_DEPTH {
-            return self.fail(span, format!("the type is nested deeper than the limit of {}", limits::TYPE_DEPTH));
+            return self
+                .fail(span, format!("the type is nested deeper than the limit of {}", limits::TYPE_DEPTH));
         }
         Ok(ty)
     }

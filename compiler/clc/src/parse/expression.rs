@@ -130,7 +130,9 @@ impl<'a> Parser<'a, '_> {
 
     fn binary_expression(&mut self, least_precedence: u8) -> Parsed<Node<'a>> {
         let mut left = self.unary_expression()?;
-        while let Some((operator, precedence)) = infix(self.peek()).filter(|found| found.1 >= least_precedence) {
+        while let Some((operator, precedence)) =
+            infix(self.peek()).filter(|found| found.1 >= least_precedence)
+        {
             let span = self.advance().span;
             let right = self.binary_expression(precedence + 1)?;
             left = self.infix(operator, left, right, span)?;
@@ -147,7 +149,10 @@ impl<'a> Parser<'a, '_> {
         use Punct::*;
         let token = self.peek();
         match (token.kind, self.keyword()) {
-            (TokenKind::Punct(punct @ (Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus)), _) => {
+            (
+                TokenKind::Punct(punct @ (Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus)),
+                _,
+            ) => {
                 self.advance();
                 let operand = self.operand()?;
                 let span = self.since(token.span);
@@ -158,7 +163,9 @@ impl<'a> Parser<'a, '_> {
                     _ => self.prefix(punct, operand, span),
                 }
             }
-            (_, Some(keyword @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep))) => self.measure(keyword),
+            (_, Some(keyword @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep))) => {
+                self.measure(keyword)
+            }
             (_, Some(Keyword::Extension)) => {
                 self.advance();
                 self.operand()
@@ -180,7 +187,8 @@ impl<'a> Parser<'a, '_> {
             let literal = self.nested(|p| p.compound_literal(ty, start))?;
             return self.postfixes(literal);
         }
-        let has_list = self.at(Punct::LParen) && !self.at_parenthesised_type() && !self.ahead(1).is(Punct::LBrace);
+        let has_list =
+            self.at(Punct::LParen) && !self.at_parenthesised_type() && !self.ahead(1).is(Punct::LBrace);
         let operand = match ty.vector().filter(|_| has_list) {
             None => self.operand()?,
             Some(vector) => match self.arguments()?[..] {
@@ -230,7 +238,9 @@ impl<'a> Parser<'a, '_> {
         Ok(match keyword {
             Keyword::Sizeof => self.constant(ty.size(), Number::ULONG, span),
             Keyword::Alignof => self.constant(ty.align().max(least_align).into(), Number::ULONG, span),
-            _ if ty.number().is_some() => self.constant(ty.lanes().next_power_of_two().into(), Number::INT, span),
+            _ if ty.number().is_some() => {
+                self.constant(ty.lanes().next_power_of_two().into(), Number::INT, span)
+            }
             _ => return self.fail(span, format!("vec_step takes a scalar or a vector, not '{ty}'")),
         })
     }
@@ -251,7 +261,8 @@ impl<'a> Parser<'a, '_> {
                 }
                 TokenKind::Punct(punct @ (Punct::Dot | Punct::Arrow)) => {
                     self.advance();
-                    let whole = if punct == Punct::Arrow { self.dereference(operand, start)? } else { operand };
+                    let whole =
+                        if punct == Punct::Arrow { self.dereference(operand, start)? } else { operand };
                     let name = self.name()?;
                     self.member(whole, name)?
                 }
@@ -318,7 +329,11 @@ impl<'a> Parser<'a, '_> {
             self.parenthesised(Self::name)?;
             return self.named(inside);
         }
-        self.parenthesised(if inside.is(Punct::LBrace) { Self::statement_expression } else { Self::expression })
+        self.parenthesised(if inside.is(Punct::LBrace) {
+            Self::statement_expression
+        } else {
+            Self::expression
+        })
     }
 
     /// Functions are no values, so a function's name takes its arguments here.
@@ -336,9 +351,8 @@ impl<'a> Parser<'a, '_> {
                 self.call_function(name, &args, self.since(name.span))
             }
             Some(Entity::Function) => self.fail(name.span, "OpenCL C has no pointers to functions"),
-            Some(Entity::Typedef(_) | Entity::Tag(_)) => {
-                self.fail(name.span, format!("expected an expression, but '{}' is a type", self.text(name.text)))
-            }
+            Some(Entity::Typedef(_) | Entity::Tag(_)) => self
+                .fail(name.span, format!("expected an expression, but '{}' is a type", self.text(name.text))),
             None if is_call => self.intrinsic_or_builtin(name),
             None => self.unknown(name, "use of the undeclared name"),
         }

@@ -38,7 +38,12 @@ impl<'a> Parser<'a, '_> {
         self.frames.last().is_some_and(|frame| frame.kernel_scope == Some(self.scopes.depth()))
     }
 
-    pub(super) fn declare_local(&mut self, name: Option<Token>, ty: Ty<'a>, align: Option<u32>) -> Parsed<LocalId> {
+    pub(super) fn declare_local(
+        &mut self,
+        name: Option<Token>,
+        ty: Ty<'a>,
+        align: Option<u32>,
+    ) -> Parsed<LocalId> {
         let local = Local { ty, align: align.unwrap_or(1), is_addressed: false, constant: None };
         let id = self.frame().locals.push(local);
         if let Some(name) = name {
@@ -68,10 +73,12 @@ impl<'a> Parser<'a, '_> {
         }
         self.declare(name, Entity::Function)?;
         let text = self.text(name.text);
-        let (functions, namesakes) = (&mut self.program.functions, self.function_names.entry(name.text).or_default());
+        let (functions, namesakes) =
+            (&mut self.program.functions, self.function_names.entry(name.text).or_default());
         let is_same = |&id: &FunctionId| {
             let earlier = &functions[id];
-            earlier.prototype.has_params_of(prototype) || !(earlier.attributes.is_overloadable || attributes.is_overloadable)
+            earlier.prototype.has_params_of(prototype)
+                || !(earlier.attributes.is_overloadable || attributes.is_overloadable)
         };
         let Some(id) = namesakes.iter().copied().find(is_same) else {
             let name_for_linker = match attributes.is_overloadable && !specifiers.is_kernel {
@@ -79,8 +86,16 @@ impl<'a> Parser<'a, '_> {
                 false => text.to_owned(),
             };
             let is_kernel = specifiers.is_kernel;
-            let function =
-                Function { identifier: text, name: name_for_linker, prototype, linkage, is_kernel, attributes, span: name.span, body: None };
+            let function = Function {
+                identifier: text,
+                name: name_for_linker,
+                prototype,
+                linkage,
+                is_kernel,
+                attributes,
+                span: name.span,
+                body: None,
+            };
             let id = functions.push(function);
             namesakes.push(id);
             let count = namesakes.len() as u64;
@@ -101,7 +116,12 @@ impl<'a> Parser<'a, '_> {
         Ok(id)
     }
 
-    pub(super) fn define_function(&mut self, name: Token, id: FunctionId, params: &[Param<'a>]) -> Parsed<()> {
+    pub(super) fn define_function(
+        &mut self,
+        name: Token,
+        id: FunctionId,
+        params: &[Param<'a>],
+    ) -> Parsed<()> {
         if !self.frames.is_empty() {
             return self.fail(name.span, "a function cannot be defined within another");
         }
@@ -155,7 +175,9 @@ impl<'a> Parser<'a, '_> {
 
     fn check_kernel_param(&mut self, param: &Param<'a>) {
         let problem = match param.ty.kind {
-            Kind::Pointer(pointee) if matches!(pointee.space(), AddressSpace::Private | AddressSpace::Generic) => {
+            Kind::Pointer(pointee)
+                if matches!(pointee.space(), AddressSpace::Private | AddressSpace::Generic) =>
+            {
                 "a kernel's pointer parameter must point to global, constant or local memory".to_owned()
             }
             Kind::Pointer(pointee) if pointee.is_pointer() && !self.options.has_version_2() => {
@@ -174,7 +196,9 @@ impl<'a> Parser<'a, '_> {
         let type_name = match param.spelling {
             Some((spelling, named)) if matches!(named.kind, Kind::Pipe(..)) => spelling.to_owned(),
             Some((spelling, named)) if !named.is_pointer() && ty.matches(named) => spelling.to_owned(),
-            Some((spelling, named)) if pointee.is_some_and(|pointee| pointee.matches(named)) => format!("{spelling}*"),
+            Some((spelling, named)) if pointee.is_some_and(|pointee| pointee.matches(named)) => {
+                format!("{spelling}*")
+            }
             _ => ty.plain_name(),
         };
         ArgInfo {

@@ -75,9 +75,17 @@ impl<'a> Parser<'a, '_> {
 
     /// Gives an object one expression for its value. `None` if that can only be meant for a part of it;
     /// otherwise the length of a string.
-    fn whole_value(&mut self, filling: &mut Filling<'a>, ty: Ty<'a>, offset: u64, value: Node<'a>) -> Parsed<Option<u64>> {
+    fn whole_value(
+        &mut self,
+        filling: &mut Filling<'a>,
+        ty: Ty<'a>,
+        offset: u64,
+        value: Node<'a>,
+    ) -> Parsed<Option<u64>> {
         let value = match (ty.kind, value.kind) {
-            (Kind::Array(array), ExprKind::String(id)) if array.element.is_integer() && array.element.size() == 1 => {
+            (Kind::Array(array), ExprKind::String(id))
+                if array.element.is_integer() && array.element.size() == 1 =>
+            {
                 let given = value.ty.size();
                 let room = array.length.unwrap_or(given);
                 if room + 1 < given {
@@ -172,7 +180,8 @@ impl<'a> Parser<'a, '_> {
         let (mut index, mut length) = (0, 0);
         loop {
             let mut last = index;
-            let is_designated = filling.pending_name.is_some() || filling.pending.is_none() && self.at_designator();
+            let is_designated =
+                filling.pending_name.is_some() || filling.pending.is_none() && self.at_designator();
             if is_designated {
                 (index, last) = self.designator(filling, ty)?;
             }
@@ -200,7 +209,9 @@ impl<'a> Parser<'a, '_> {
             let next = self.ahead(1);
             let is_over = !self.at(Punct::Comma) || next.is(Punct::RBrace);
             let is_full = is_union || member(ty, index).is_none();
-            if is_over || entry != Entry::Braced && (is_full || next.is(Punct::Dot) || next.is(Punct::LBracket)) {
+            if is_over
+                || entry != Entry::Braced && (is_full || next.is(Punct::Dot) || next.is(Punct::LBracket))
+            {
                 return Ok(length);
             }
             self.advance();
@@ -221,7 +232,8 @@ impl<'a> Parser<'a, '_> {
             return self.fail(span, format!("an index cannot designate a part of '{ty}'"));
         };
         let first = self.integer_constant("a designator's index")?;
-        let last = if self.eat(Punct::Ellipsis) { self.integer_constant("a designator's index")? } else { first };
+        let last =
+            if self.eat(Punct::Ellipsis) { self.integer_constant("a designator's index")? } else { first };
         self.expect(Punct::RBracket)?;
         let length = array.length.unwrap_or(crate::limits::OBJECT_BYTES / array.element.size().max(1));
         if first < 0 || last < first || last >= length.into() {
@@ -231,13 +243,22 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Copies the parts from `first` on to the next `count` elements of a range.
-    fn repeat_parts(&mut self, filling: &mut Filling<'a>, first: usize, count: u64, stride: u64, span: Span) -> Parsed<()> {
+    fn repeat_parts(
+        &mut self,
+        filling: &mut Filling<'a>,
+        first: usize,
+        count: u64,
+        stride: u64,
+        span: Span,
+    ) -> Parsed<()> {
         let end = filling.parts.len();
         if count == 0 || first == end {
             return Ok(());
         }
         self.repeat_items(count.saturating_mul((end - first) as u64), span)?;
-        let is_pure = |value: Node| value.is_constant() || matches!(value.kind, ExprKind::Local(_) | ExprKind::String(_));
+        let is_pure = |value: Node| {
+            value.is_constant() || matches!(value.kind, ExprKind::Local(_) | ExprKind::String(_))
+        };
         if !filling.parts[first..].iter().filter_map(Part::value).all(is_pure) {
             return self.fail(span, "a range of elements takes only constants and plain variables");
         }
@@ -253,7 +274,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn excess(&mut self, filling: &mut Filling<'a>) -> Parsed<()> {
-        self.diagnostics.warning(self.peek().span, "the initialiser has more values than the object has room for");
+        self.diagnostics
+            .warning(self.peek().span, "the initialiser has more values than the object has room for");
         if filling.pending.take().is_none() {
             self.ignored_value()?;
         }

@@ -155,9 +155,27 @@ impl Keyword {
         use Keyword::*;
         matches!(
             self,
-            Base(_) | Signed | Unsigned | Short | Long | Struct | Union | Enum | Typeof | Pipe | Const
-                | Volatile | Restrict | Space(_) | Access(_) | Storage(_) | Inline | Noreturn | Kernel
-                | Attribute | Alignas
+            Base(_)
+                | Signed
+                | Unsigned
+                | Short
+                | Long
+                | Struct
+                | Union
+                | Enum
+                | Typeof
+                | Pipe
+                | Const
+                | Volatile
+                | Restrict
+                | Space(_)
+                | Access(_)
+                | Storage(_)
+                | Inline
+                | Noreturn
+                | Kernel
+                | Attribute
+                | Alignas
         )
     }
 }

@@ -24,7 +24,8 @@ impl<'a> Parser<'a, '_> {
             };
             suits_sign && (ty.bits == 64 || !integer.is_long) && holds(*ty, integer.value.into())
         };
-        let ty = [Number::INT, Number::UINT, Number::LONG].into_iter().find(is_allowed).unwrap_or(Number::ULONG);
+        let ty =
+            [Number::INT, Number::UINT, Number::LONG].into_iter().find(is_allowed).unwrap_or(Number::ULONG);
         Ok(self.constant(integer.value, ty, token.span))
     }
 
@@ -37,7 +38,8 @@ impl<'a> Parser<'a, '_> {
             "" | "l" | "L" => Some(Number::DOUBLE),
             _ => None,
         };
-        let parsed = ty.filter(|_| is_well_formed(digits)).and_then(|ty| Some((ty, fold::parse_float(digits, ty)?)));
+        let parsed =
+            ty.filter(|_| is_well_formed(digits)).and_then(|ty| Some((ty, fold::parse_float(digits, ty)?)));
         let Some((ty, (bits, overflows))) = parsed else {
             return self.fail(span, format!("invalid floating constant '{text}'"));
         };
@@ -48,7 +50,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn character(&mut self, token: Token) -> Parsed<Node<'a>> {
-        let value = literal::character(self.text(token.text)).or_else(|problem| self.fail(token.span, problem))?;
+        let value =
+            literal::character(self.text(token.text)).or_else(|problem| self.fail(token.span, problem))?;
         Ok(self.constant(value as u64, Number::INT, token.span))
     }
 

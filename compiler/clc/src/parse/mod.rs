@@ -19,7 +19,7 @@ mod specifier;
 mod statement;
 
 use bumpalo::Bump;
-use ferrocl_preprocess::{Diagnostics, Span, Symbol, Symbols, Token, TokenKind, Unit};
+use ferrocl_preprocess::{Diagnostics, SourceMap, Span, Symbol, Symbols, Token, TokenKind, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use attribute::is_attribute;
@@ -46,6 +46,7 @@ pub struct Parser<'a, 'd> {
     pub diagnostics: &'d mut Diagnostics,
     pub program: Program<'a>,
     symbols: &'a Symbols,
+    sources: &'a SourceMap,
     /// By symbol.
     keywords: Vec<Option<Keyword>>,
     tokens: &'a [Token],
@@ -84,6 +85,7 @@ pub fn parse<'a>(
         diagnostics,
         program: Program::default(),
         symbols: &unit.symbols,
+        sources: &unit.sources,
         keywords: keyword::table(&unit.symbols, options),
         tokens: &unit.tokens,
         position: 0,
@@ -147,7 +149,8 @@ impl Parser<'_, '_> {
         self.repeated_items = self.repeated_items.saturating_add(count);
         if self.repeated_items > limits::REPEATED_ITEMS {
             let limit = limits::REPEATED_ITEMS;
-            return self.fail(span, format!("more elements or members are repeated than the limit of {limit}"));
+            return self
+                .fail(span, format!("more elements or members are repeated than the limit of {limit}"));
         }
         Ok(())
     }

@@ -64,7 +64,8 @@ pub fn ndrange<'a>(arena: &'a Bump, symbols: &Symbols) -> Ty<'a> {
     .map(|(name, ty, offset)| Field { name: symbols.find(name), ty, offset });
     let mut names: Vec<_> = (0..).zip(&fields).filter_map(|(i, field)| Some((field.name?, i))).collect();
     names.sort_unstable();
-    let layout = Layout { fields: arena.alloc(fields), names: arena.alloc_slice_copy(&names), size: 80, align: 8 };
+    let layout =
+        Layout { fields: arena.alloc(fields), names: arena.alloc_slice_copy(&names), size: 80, align: 8 };
     let (alias, layout) = (Cell::new(Some("ndrange_t")), Cell::new(Some(&*arena.alloc(layout))));
     Kind::Record(arena.alloc(Record { is_union: false, tag: None, alias, layout })).into()
 }

@@ -35,7 +35,8 @@ impl<'a> Parser<'a, '_> {
             }
             self.attributes(&mut attributes)?;
             if let Some(tag) = tag.filter(|_| record.layout.get().is_some()) {
-                let earlier = self.scopes.find_here(tag.text, Namespace::Tags).map_or(tag.span, |found| found.1);
+                let earlier =
+                    self.scopes.find_here(tag.text, Namespace::Tags).map_or(tag.span, |found| found.1);
                 return self.clash(tag, "redefinition of", earlier);
             }
             let layout = self.lay_out(&members, is_union, &attributes, pack, start)?;
@@ -54,7 +55,12 @@ impl<'a> Parser<'a, '_> {
             };
         }
         let name = tag.map(|tag| self.text(tag.text));
-        let record = &*self.arena.alloc(Record { is_union, tag: name, alias: Cell::new(None), layout: Cell::new(None) });
+        let record = &*self.arena.alloc(Record {
+            is_union,
+            tag: name,
+            alias: Cell::new(None),
+            layout: Cell::new(None),
+        });
         if let Some(tag) = tag {
             self.scopes.bind(tag.text, tag.span, Entity::Tag(Kind::Record(record).into()));
         }
@@ -86,7 +92,9 @@ impl<'a> Parser<'a, '_> {
             return self.fail(specifiers.span, "a member takes no storage class");
         }
         if self.eat(Punct::Semicolon) {
-            if matches!(specifiers.ty.kind, Kind::Record(Record { tag: None, .. })) && specifiers.spelling.is_none() {
+            if matches!(specifiers.ty.kind, Kind::Record(Record { tag: None, .. }))
+                && specifiers.spelling.is_none()
+            {
                 let (ty, attributes, span) = (specifiers.ty, specifiers.attributes, specifiers.span);
                 members.push(Member { name: None, ty, attributes, span });
             }
@@ -102,7 +110,10 @@ impl<'a> Parser<'a, '_> {
             if ty.qualifiers.space.is_some() {
                 return self.fail(name.span, "a member cannot have an address space of its own");
             }
-            if matches!(ty.kind, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_) | Kind::Event) {
+            if matches!(
+                ty.kind,
+                Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_) | Kind::Event
+            ) {
                 return self.fail(name.span, format!("a member cannot have the type '{ty}'"));
             }
             members.push(Member { name: Some(name), ty, attributes, span: name.span });
@@ -125,9 +136,11 @@ impl<'a> Parser<'a, '_> {
         for (index, member) in members.iter().enumerate() {
             let is_flexible = matches!(member.ty.kind, Kind::Array(_)) && index + 1 == members.len();
             if !member.ty.is_complete() && !is_flexible {
-                return self.fail(member.span, format!("a member cannot have the incomplete type '{}'", member.ty));
+                return self
+                    .fail(member.span, format!("a member cannot have the incomplete type '{}'", member.ty));
             }
-            let natural = if attributes.is_packed || member.attributes.is_packed { 1 } else { member.ty.align() };
+            let natural =
+                if attributes.is_packed || member.attributes.is_packed { 1 } else { member.ty.align() };
             let wanted = natural.max(member.attributes.align.unwrap_or(1)).min(pack.unwrap_or(u32::MAX));
             let offset = if is_union { 0 } else { size.next_multiple_of(wanted.into()) };
             (size, align) = (size.max(offset + member.ty.size()), align.max(wanted));
@@ -152,7 +165,8 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn check_size(&mut self, size: u64, span: Span) -> Parsed<()> {
         if size > limits::OBJECT_BYTES {
-            return self.fail(span, format!("the type is larger than the limit of {} bytes", limits::OBJECT_BYTES));
+            return self
+                .fail(span, format!("the type is larger than the limit of {} bytes", limits::OBJECT_BYTES));
         }
         Ok(())
     }
@@ -180,7 +194,9 @@ impl<'a> Parser<'a, '_> {
         let kind = if least < 0 { NumberKind::Signed } else { NumberKind::Unsigned };
         let widths = [8, 16, 32].into_iter().filter(|&bits| attributes.is_packed || bits == 32);
         let mut candidates = widths.map(|bits| Number::scalar(kind, bits));
-        let ty = candidates.find(|&ty| holds(ty, least) && holds(ty, greatest)).unwrap_or(Number::scalar(kind, 64));
+        let ty = candidates
+            .find(|&ty| holds(ty, least) && holds(ty, greatest))
+            .unwrap_or(Number::scalar(kind, 64));
         for &(name, value) in enumerators.iter().filter(|enumerator| !holds(Number::INT, enumerator.1)) {
             self.scopes.bind(name.text, name.span, enumerator(value, ty));
         }

@@ -223,7 +223,9 @@ impl<'a> Parser<'a, '_> {
         }
         let declarator = self.declarator(&specifiers)?;
         match declarator.name {
-            Some(name) => self.fail(name.span, format!("unexpected '{}' in a type name", self.text(name.text))),
+            Some(name) => {
+                self.fail(name.span, format!("unexpected '{}' in a type name", self.text(name.text)))
+            }
             None => Ok(declarator.ty),
         }
     }

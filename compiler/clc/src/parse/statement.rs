@@ -77,9 +77,13 @@ impl<'a> Parser<'a, '_> {
         let unroll = self.loop_hint()?;
         match self.keyword() {
             Some(Keyword::If) => return self.if_chain(out),
-            Some(Keyword::For | Keyword::While | Keyword::Do) => return self.scoped(|p| p.repetition(out, unroll)),
+            Some(Keyword::For | Keyword::While | Keyword::Do) => {
+                return self.scoped(|p| p.repetition(out, unroll));
+            }
             Some(Keyword::Switch) => return self.switch(out),
-            Some(Keyword::Goto | Keyword::Break | Keyword::Continue) => out.push(Statement::Goto(self.jump()?)),
+            Some(Keyword::Goto | Keyword::Break | Keyword::Continue) => {
+                out.push(Statement::Goto(self.jump()?))
+            }
             Some(Keyword::Return) => self.return_statement(out)?,
             Some(Keyword::Asm) => return self.fail(self.peek().span, "inline assembly is not supported"),
             _ if self.at(Punct::LBrace) => return self.nested(|p| p.scoped(|p| p.braces(out))),
@@ -92,7 +96,8 @@ impl<'a> Parser<'a, '_> {
     fn simple_statement(&mut self, out: &mut List<'a>) -> Parsed<()> {
         while self.eat_keyword(Keyword::Extension) {}
         let token = self.peek();
-        let is_unknown_type = self.is_name(token) && self.lookup(token.text).is_none() && self.is_name(self.ahead(1));
+        let is_unknown_type =
+            self.is_name(token) && self.lookup(token.text).is_none() && self.is_name(self.ahead(1));
         if self.starts_type(token) || is_unknown_type || self.keyword() == Some(Keyword::StaticAssert) {
             return self.declaration(out);
         }
@@ -127,7 +132,8 @@ impl<'a> Parser<'a, '_> {
             None if token.kind == TokenKind::Identifier && self.ahead(1).is(Punct::Colon) => {
                 let (label, jumps) = (self.named_label()?, self.jumps());
                 if jumps.labels[label].replace(jumps.region).is_some() {
-                    return self.fail(token.span, format!("redefinition of the label '{}'", self.text(token.text)));
+                    return self
+                        .fail(token.span, format!("redefinition of the label '{}'", self.text(token.text)));
                 }
                 label
             }
@@ -147,7 +153,8 @@ impl<'a> Parser<'a, '_> {
         let (start, mut range) = (self.advance().span, None);
         if !is_default {
             let first = self.integer_constant("a case's value")?;
-            let last = if self.eat(Punct::Ellipsis) { self.integer_constant("a case's value")? } else { first };
+            let last =
+                if self.eat(Punct::Ellipsis) { self.integer_constant("a case's value")? } else { first };
             range = Some([first, last]);
         }
         let span = self.since(start);
@@ -160,7 +167,8 @@ impl<'a> Parser<'a, '_> {
             }
             None => {}
             Some(range) => {
-                let [first, last] = range.map(|end| integer_value(switch.ty.machine().truncate(end as u64), switch.ty));
+                let [first, last] =
+                    range.map(|end| integer_value(switch.ty.machine().truncate(end as u64), switch.ty));
                 switch.cases.extend((first <= last).then_some(Case { first, last, label, span }));
             }
         }
@@ -216,7 +224,15 @@ impl<'a> Parser<'a, '_> {
             condition = Some(self.parenthesised(Self::condition)?);
             self.expect(Punct::Semicolon)?;
         }
-        out.push(Statement::Loop(self.arena.alloc(Loop { condition, tests_first, body, step, next, end, unroll })));
+        out.push(Statement::Loop(self.arena.alloc(Loop {
+            condition,
+            tests_first,
+            body,
+            step,
+            next,
+            end,
+            unroll,
+        })));
         Ok(())
     }
 
@@ -279,7 +295,9 @@ impl<'a> Parser<'a, '_> {
                 out.push(Statement::Expression(value));
                 None
             }
-            Some(value) if returns.is_void() => return self.fail(value.span, "a void function cannot return a value"),
+            Some(value) if returns.is_void() => {
+                return self.fail(value.span, "a void function cannot return a value");
+            }
             Some(value) => Some(self.assigned(value, returns)?),
             None if returns.is_void() => None,
             None => return self.fail(span, format!("the function must return a '{returns}'")),
