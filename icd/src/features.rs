@@ -8,8 +8,7 @@ pub const ICD_SUFFIX: &str = env!("IDENTITY_ICD_SUFFIX");
 pub const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const PROFILE: &str = "FULL_PROFILE";
 
-pub const VERSION: cl_version = make_version(3, 0, 0);
-pub const SPIRV_VERSIONS: &[cl_version] = &[];
+pub const VERSION: cl_version = make_version(3, 1, 0);
 
 pub const BUILT_IN_KERNEL_VERSION: cl_version = {
     let [major, minor, patch] = ferrocl_primitives::VERSION;
@@ -19,7 +18,7 @@ pub const BUILT_IN_KERNEL_VERSION: cl_version = {
 const FIRST: cl_version = make_version(1, 0, 0);
 
 /// An extension or a feature whose name holds one of these is not reported.
-const WITHHELD: &[&str] = &["pipes", "device_enqueue", "command_buffer", "semaphore", "spirv", "il_program"];
+const WITHHELD: &[&str] = &["pipes", "device_enqueue", "command_buffer", "semaphore"];
 
 const API_EXTENSIONS: &[&str] = &[
     "cl_ext_buffer_device_address",
@@ -74,8 +73,11 @@ pub fn language_features() -> impl Iterator<Item = (&'static str, cl_version)> {
 }
 
 pub fn language_versions() -> impl Iterator<Item = cl_version> {
-    let versions = ferrocl_clc::VERSIONS.iter().map(|number| make_version(number / 100, number / 10 % 10, 0));
-    versions.filter(|&version| version <= VERSION)
+    ferrocl_clc::VERSIONS.iter().map(|number| make_version(number / 100, number / 10 % 10, 0))
+}
+
+pub fn spirv_versions() -> impl Iterator<Item = cl_version> {
+    (0..=ferrocl_spirv::LATEST_MINOR_VERSION).map(|minor| make_version(1, minor, 0))
 }
 
 pub fn built_in_kernels() -> Vec<String> {

@@ -71,9 +71,7 @@ unsafe fn object<T: Object>(index: cl_uint, given: Untyped, invalid: cl_int) -> 
         CL_INVALID_ARG_SIZE,
         "argument {index} takes a {name}, not {size} bytes"
     );
-    let Some(raw) = given.read() else {
-        refuse!(CL_INVALID_ARG_VALUE, "the value of argument {index} is null")
-    };
+    let raw = given.read().unwrap_or_default();
     // SAFETY: the caller's promise.
     unsafe { Handle::open_or(raw, invalid) }
 }

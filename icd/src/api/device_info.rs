@@ -235,7 +235,7 @@ fn float_atomics(precision: &str) -> cl_bitfield {
 }
 
 fn compiler(query: cl_device_info, info: Info) -> Result<()> {
-    let spirv = || features::SPIRV_VERSIONS.iter().copied();
+    let spirv = features::spirv_versions;
     let pointers = |names: &[&CStr]| names.iter().map(|name| name.as_ptr()).collect::<Vec<_>>();
     match query {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => info.flag(true),
@@ -258,8 +258,9 @@ fn compiler(query: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_IL_VERSION => info
             .text(spirv().map(|version| format!("SPIR-V_{}", dotted(version))).collect::<Vec<_>>().join(" ")),
         CL_DEVICE_ILS_WITH_VERSION => info.versioned_names(spirv().map(|version| ("SPIR-V", version))),
-        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS | CL_DEVICE_SPIRV_EXTENSIONS => info.array(&pointers(&[])),
-        CL_DEVICE_SPIRV_CAPABILITIES => info.array::<cl_uint>(&[]),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => info.array(&pointers(ferrocl_spirv::INSTRUCTION_SETS)),
+        CL_DEVICE_SPIRV_EXTENSIONS => info.array(&pointers(ferrocl_spirv::EXTENSIONS)),
+        CL_DEVICE_SPIRV_CAPABILITIES => info.array::<cl_uint>(ferrocl_spirv::CAPABILITIES),
         CL_DEVICE_BUILT_IN_KERNELS => info.text(features::built_in_kernels().join(";")),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => info.versioned_names(
             features::built_in_kernels().iter().map(|name| (&**name, features::BUILT_IN_KERNEL_VERSION)),

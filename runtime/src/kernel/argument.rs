@@ -99,8 +99,7 @@ impl Arguments {
                 ArgumentKind::Buffer | ArgumentKind::Image | ArgumentKind::Pipe,
                 ArgumentValue::Memory(memory),
             ) => {
-                let is_ours = std::ptr::eq(&**memory.context(), context);
-                require!(is_ours, CL_INVALID_MEM_OBJECT, "the memory object belongs to another context");
+                context.check_same(memory.context(), "the memory object")?;
                 memory.check_argument(ty)?;
                 Value::Memory(Arc::downgrade(memory))
             }
@@ -110,8 +109,7 @@ impl Arguments {
             }
             (ArgumentKind::Local, ArgumentValue::Local(bytes)) => Value::Local(bytes as u64),
             (ArgumentKind::Sampler, ArgumentValue::Sampler(sampler)) => {
-                let is_ours = std::ptr::eq(&**sampler.context(), context);
-                require!(is_ours, CL_INVALID_SAMPLER, "the sampler belongs to another context");
+                context.check_same(sampler.context(), "the sampler")?;
                 Value::Sampler(sampler.bits())
             }
             (ArgumentKind::Queue, ArgumentValue::Queue(queue)) => {

@@ -17,6 +17,11 @@ fn arguments_are_checked() {
     assert_eq!(kernel.try_arg(3, &0), Err(CL_INVALID_ARG_INDEX));
     assert_eq!(kernel.try_arg(0, &0u32), Err(CL_INVALID_ARG_SIZE));
     assert_eq!(kernel.try_arg(0, &(cl.queue as usize)), Err(CL_INVALID_MEM_OBJECT));
+    assert_eq!(kernel.try_arg(0, &Cl::new().zeroed::<u8>(16)), Err(CL_INVALID_CONTEXT));
+    assert_eq!(
+        cl.kernel("kernel void k(sampler_t s) {}", "k").try_arg(0, &Local(8)),
+        Err(CL_INVALID_SAMPLER)
+    );
     assert_eq!(kernel.try_arg(1, &0u32), Err(CL_INVALID_ARG_VALUE));
     assert_eq!(kernel.try_arg(2, &[0u32; 3]), Err(CL_INVALID_ARG_SIZE));
     assert_eq!(kernel.try_arg(2, &Local(16)), Err(CL_INVALID_ARG_VALUE));
