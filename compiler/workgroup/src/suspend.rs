@@ -118,6 +118,7 @@ impl Rounds {
             body,
             cfg,
             home: SecondaryMap::new(),
+            original: SecondaryMap::new(),
             slots: FxHashMap::default(),
         };
         saver.move_variables(b, &resumes, self.seen);
@@ -139,6 +140,8 @@ struct Saver {
     cfg: Cfg,
     /// The block of each value that the body defines.
     home: SecondaryMap<Value, Option<Block>>,
+    /// What each restored value stands for: it serves one block, and may be an operand of what another redoes.
+    original: SecondaryMap<Value, Option<Value>>,
     slots: FxHashMap<Value, Slot>,
 }
 
@@ -258,6 +261,7 @@ impl Saver {
     }
 
     fn restore(&mut self, b: &mut Builder, restored: &mut FxHashMap<Value, Value>, value: Value) -> Value {
+        let value = self.original[value].unwrap_or(value);
         if self.home[value].is_none_or(|home| self.cfg.dominates(home, b.block)) {
             return value;
         }
@@ -276,12 +280,14 @@ impl Saver {
             self.load(b, slot)
         };
         restored.insert(value, made);
+        self.original[made] = Some(value);
         made
     }
 
     /// Whether it follows cheaply from what the batch starts with.
     fn is_redone(&self, f: &Function, value: Value, budget: &mut i32) -> bool {
         use BinaryOp::*;
+        let value = self.original[value].unwrap_or(value);
         if self.home[value].is_none() {
             return true;
         }

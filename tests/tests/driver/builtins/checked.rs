@@ -37,7 +37,7 @@ fn run(cl: &Cl, body: &str) -> i32 {
             null(),
             &mut event,
         ));
-        sys::clWaitForEvents(1, &event);
+        sys::clFinish(cl.queue);
         let status = info(|size, out, len| {
             sys::clGetEventInfo(event, sys::CL_EVENT_COMMAND_EXECUTION_STATUS, size, out, len)
         });
