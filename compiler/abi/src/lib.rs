@@ -10,4 +10,5 @@ pub mod pipe;
 pub mod pixel;
 pub mod services;
 pub mod settings;
+pub mod signals;
 pub mod timeline;

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, OnceLock};
 
+use ferrocl_abi::signals::without_signals;
+
 use crate::Result;
 use crate::object::lock;
 
@@ -66,23 +68,4 @@ fn restore_affinity() {
         // SAFETY: `set` has the size given, and only this thread is affected.
         unsafe { libc::sched_setaffinity(0, size_of_val(set), set) };
     }
-}
-
-/// Threads that `spawn` starts never receive the signals that are meant for the application's own.
-fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
-    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
-    // SAFETY: all zeroes is a valid signal set.
-    let (mut blocked, mut before) = unsafe { std::mem::zeroed() };
-    // SAFETY: both sets are valid, and only this thread's mask changes.
-    unsafe {
-        libc::sigfillset(&mut blocked);
-        for own in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP] {
-            libc::sigdelset(&mut blocked, own);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-    }
-    let result = spawn();
-    // SAFETY: as above.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut()) };
-    result
 }

@@ -6,3 +6,4 @@ mod command;
 mod maths;
 mod primitives;
 mod images;
+mod runtime;

@@ -1,0 +1,100 @@
+//! The size of the pool, progress at every size, and the timeline.
+
+use ferrocl_tests::driver::{in_child, scratch};
+use ferrocl_tests::sys::*;
+use ferrocl_tests::{Cl, Range};
+
+use super::{Counter, Gate, driver_threads, poll, status_field};
+
+fn computes_with(threads: cl_uint) {
+    let cl = Cl::new();
+    assert_eq!(cl.device_info::<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), threads);
+    assert!(driver_threads().is_empty());
+    std::thread::scope(|scope| {
+        for waits_by_polling in [false, true, false] {
+            scope.spawn(move || {
+                let cl = Cl::new();
+                let counter = Counter::new(&cl, 1 << 14, 30);
+                for _ in 0..20 {
+                    (0..5).for_each(|_| counter.enqueue(&cl));
+                    if waits_by_polling { poll(&cl) } else { cl.finish() }
+                }
+                assert!(counter.has_counted(&cl, 3000));
+            });
+        }
+    });
+}
+
+#[test]
+fn the_affinity_mask_sizes_the_pool() {
+    in_child(&[], || {
+        // SAFETY: all zeroes is an empty set, and the set has the size given.
+        unsafe {
+            let mut set = std::mem::zeroed();
+            libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
+            assert_eq!(libc::sched_setaffinity(0, size_of_val(&set), &set), 0);
+        }
+        computes_with(1);
+    });
+}
+
+#[test]
+fn more_threads_than_cores_still_compute() {
+    in_child(&[("FERROCL_THREADS", "128")], || computes_with(128));
+}
+
+#[test]
+fn idle_threads_sleep() {
+    in_child(&[], || {
+        let cl = Cl::new();
+        let counter = Counter::new(&cl, 1 << 16, 100);
+        counter.enqueue(&cl);
+        poll(&cl);
+        let _gate = Gate::new(&cl);
+        counter.enqueue(&cl);
+        let states = || {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            let state = |thread| ["State", "voluntary_ctxt_switches"].map(|name| status_field(&thread, name));
+            driver_threads().into_iter().map(state).collect::<Vec<_>>()
+        };
+        let are_asleep = |_| {
+            let first = states();
+            !first.is_empty() && first.iter().all(|[state, _]| state.starts_with('S')) && first == states()
+        };
+        assert!((0..200).any(are_asleep));
+    });
+}
+
+#[test]
+fn a_group_may_wait_for_an_earlier_one() {
+    let cl = Cl::new();
+    let source = "kernel void chain(volatile global int *v) {
+        size_t group = get_group_id(0);
+        if (get_local_id(0) == 0) {
+            int before = 0;
+            while (group > 0 && (before = atomic_add(&v[group - 1], 0)) == 0) {}
+            atomic_xchg(&v[group], before + 1);
+        }
+    }";
+    let values = cl.zeroed::<i32>(500);
+    cl.run(cl.kernel(source, "chain").args(&[&values]), Range::new([500 * 8]).local([8]));
+    assert_eq!(cl.read(&values), Vec::from_iter(1..=500));
+}
+
+#[test]
+fn the_timeline_names_builds_kernels_and_transfers() {
+    let path = scratch().join("time line.json");
+    let output = in_child(&[("FERROCL_TRACE", path.to_str().unwrap())], || {
+        let cl = Cl::new();
+        let counter = Counter::new(&cl, 64, 1);
+        counter.enqueue(&cl);
+        assert!(counter.has_counted(&cl, 1));
+    });
+    if output.is_some() {
+        let closed = std::fs::read_to_string(path).unwrap() + "{}]";
+        let spans: Vec<serde_json::Value> = serde_json::from_str(&closed).unwrap();
+        for (category, name) in [("build", "build"), ("compile", "count"), ("kernel", "count"), ("transfer", "read")] {
+            assert!(spans.iter().any(|span| span["cat"] == category && span["name"] == name), "no {category}");
+        }
+    }
+}
