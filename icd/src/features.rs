@@ -18,7 +18,7 @@ pub const BUILT_IN_KERNEL_VERSION: cl_version = {
 const FIRST: cl_version = make_version(1, 0, 0);
 
 /// An extension or a feature whose name holds one of these is not reported.
-const WITHHELD: &[&str] = &["pipes", "device_enqueue", "command_buffer", "semaphore"];
+const WITHHELD: &[&str] = &[];
 
 const API_EXTENSIONS: &[&str] = &[
     "cl_ext_buffer_device_address",

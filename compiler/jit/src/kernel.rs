@@ -209,10 +209,7 @@ impl KernelCode {
             }
             drop(kernel);
         };
-        std::thread::Builder::new()
-            .name("ferrocl-compile".into())
-            .stack_size(COMPILER_STACK)
-            .spawn(compile)
-            .ok();
+        let builder = std::thread::Builder::new().name("ferrocl-compile".into()).stack_size(COMPILER_STACK);
+        _ = ferrocl_abi::signals::without_signals(|| builder.spawn(compile));
     }
 }
