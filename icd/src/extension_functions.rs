@@ -86,6 +86,8 @@ fn semaphore_function(name: &str) -> Option<*mut c_void> {
         clReleaseSemaphoreKHR: clReleaseSemaphoreKHR_t = release<Semaphore>(semaphore);
         clGetSemaphoreInfoKHR: clGetSemaphoreInfoKHR_t =
             semaphore::info(semaphore, query, [room, value, size]);
+        clGetSemaphoreHandleForTypeKHR: clGetSemaphoreHandleForTypeKHR_t =
+            semaphore::export(semaphore, [device, kind, room, handle, size]);
         clEnqueueWaitSemaphoresKHR: clEnqueueWaitSemaphoresKHR_t =
             semaphore::wait(queue, [count, semaphores], payloads, [n, waits, event]);
         clEnqueueSignalSemaphoresKHR: clEnqueueSignalSemaphoresKHR_t =

@@ -6,6 +6,7 @@
 mod api;
 mod boundary;
 mod dispatch;
+mod exit;
 mod extension_functions;
 mod features;
 mod processor;

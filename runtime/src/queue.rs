@@ -8,7 +8,7 @@ use opencl_sys::*;
 
 use crate::scheduler;
 use crate::threading::atomic::{AtomicI32, AtomicU64};
-use crate::threading::{Mutex, lock, pool};
+use crate::threading::{Mutex, lock, pool, resume};
 use crate::{Command, Context, Device, Error, Event, Header, Result, now};
 
 pub const HOST_QUEUE_FLAGS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -209,6 +209,7 @@ impl Queue {
             }
         }
 
+        resume();
         pool().workers.start()?;
         let event = Event::queued(self, command);
         waits.iter().for_each(|prerequisite| event.depend_on(prerequisite));

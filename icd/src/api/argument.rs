@@ -82,11 +82,13 @@ pub unsafe fn set(kernel: Handle<Kernel>, index: cl_uint, given: Untyped) -> Res
 }
 
 pub fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: *const c_void) -> Result<()> {
-    set_address(kernel, index, pointer as cl_ulong)
+    kernel.set_argument(index, ArgumentValue::Pointer(pointer as usize))
 }
 
 pub fn set_address(kernel: Handle<Kernel>, index: cl_uint, address: cl_ulong) -> Result<()> {
-    kernel.set_argument(index, ArgumentValue::Pointer(address as usize))
+    let is_pointer = kernel.argument_kind(index)? == ArgumentKind::Buffer;
+    require!(is_pointer, CL_INVALID_ARG_INDEX, "argument {index} is not a pointer to global memory");
+    set_pointer(kernel, index, address as *const c_void)
 }
 
 /// Whether this setting lets a kernel follow pointers that are not among its arguments.

@@ -83,3 +83,8 @@ pub fn info(semaphore: Handle<Semaphore>, query: cl_semaphore_info_khr, info: In
         _ => info.unknown(query),
     }
 }
+
+/// Programs look this function up along with the others, though none of our semaphores can be exported.
+pub fn export(_: Handle<Semaphore>, _: Unread) -> Result<()> {
+    refuse!(CL_INVALID_VALUE, "the semaphore was not created with a handle type to export")
+}

@@ -64,7 +64,6 @@ impl Command {
         code.check_local_memory(arguments)?;
         let request =
             Request { range, arguments, variables: code.program.variables(), indirect_access, threads };
-        crate::threading::resume();
         let launch = code.code.prepare(&request).map_err(|error| {
             error!(CL_OUT_OF_RESOURCES, "cannot generate code for the kernel {}: {error}", code.info().name)
         })?;

@@ -155,10 +155,14 @@ impl Program {
         }
     }
 
-    /// Marks the builds for `devices` as under way, and returns their indices.
+    /// Marks the builds for `devices` and their sub-devices as under way, and returns their indices.
     fn begin(&self, devices: &[&Arc<Device>]) -> Result<Vec<usize>> {
         let listed = devices.iter().map(|device| self.index_of(device)).collect::<Result<Vec<_>>>()?;
-        let targets = if listed.is_empty() { (0..self.devices.len()).collect() } else { listed };
+        let is_meant = |index: &usize| {
+            let is_within = |&whole: &usize| self.devices[*index].is_within(&self.devices[whole]);
+            listed.is_empty() || listed.iter().any(is_within)
+        };
+        let targets: Vec<_> = (0..self.devices.len()).filter(is_meant).collect();
         let mut state = lock(&self.state);
         require!(state.kernel_objects == 0, CL_INVALID_OPERATION, "the program still has kernel objects");
         let is_busy = targets.iter().any(|&target| state.builds[target].status == Some(CL_BUILD_IN_PROGRESS));

@@ -1,16 +1,16 @@
 //! Living in someone else's process: fork and exit.
 
 use std::cell::RefCell;
+use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
-use std::sync::{Mutex, MutexGuard, Once};
+use std::sync::{MutexGuard, Once};
 use std::time::{Duration, Instant};
 
 use ferrocl_jit::{CompilePause, pause_compiles};
 
 use crate::host;
 use crate::memory::block::{Spares, lock_spares};
-use crate::object::lock;
 use crate::scheduler::Pool;
 
 /// How long fork and exit wait for the workers.
@@ -23,7 +23,6 @@ const FORK: u32 = 2;
 
 static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
 static FORKS: AtomicU64 = AtomicU64::new(0);
-static EXIT_PAUSE: Mutex<Option<CompilePause>> = Mutex::new(None);
 
 thread_local! {
     /// What the forking thread holds, so that no other thread does when the child is made.
@@ -43,21 +42,25 @@ pub fn pool() -> &'static Pool {
 
 /// Registers the handlers for fork and exit.
 pub fn watch() {
+    unsafe extern "C" {
+        /// `atexit` goes through `__cxa_atexit`, which does nothing in our library.
+        fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
     static WATCHING: Once = Once::new();
     super::threads::remember_affinity();
-    // SAFETY: the handlers are plain functions, and the C library forgets them if ours is unloaded.
+    // SAFETY: the handlers are plain functions, and our library is never unloaded.
     WATCHING.call_once(|| unsafe {
         libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork_in_child));
-        libc::atexit(at_exit);
+        on_exit(at_exit, std::ptr::null_mut());
     });
 }
 
 /// The child inherits every lock as it is, so no worker may hold that of a queue or an event.
 extern "C" fn before_fork() {
-    let pause = (HALTS.load(SeqCst) & EXIT == 0).then(pause_compiles);
+    let pause = pause_compiles();
     HALTS.fetch_add(FORK, SeqCst);
     wait_briefly(|| pool().holds_no_locks());
-    _ = HELD.try_with(|held| held.replace(pause.map(|pause| (pause, lock_spares()))));
+    _ = HELD.try_with(|held| held.replace(Some((pause, lock_spares()))));
 }
 
 extern "C" fn after_fork() {
@@ -73,16 +76,15 @@ extern "C" fn after_fork_in_child() {
     HALTS.fetch_and(EXIT, SeqCst);
 }
 
-/// The process is about to free memory that kernels may be using, and to take the compiler apart.
-extern "C" fn at_exit() {
-    let pause = pause_compiles();
+/// The process is about to free memory that kernels may be using.
+extern "C" fn at_exit(_status: c_int, _: *mut c_void) {
+    // What is being compiled reaches the cache, so that the next run need not start again.
+    drop(pause_compiles());
     // A later exit handler may join a thread that is waiting for us.
-    if pool().has_sleeping_callers() {
-        return;
+    if !pool().has_sleeping_callers() {
+        HALTS.fetch_or(EXIT, SeqCst);
+        wait_briefly(|| pool().has_halted());
     }
-    *lock(&EXIT_PAUSE) = Some(pause);
-    HALTS.fetch_or(EXIT, SeqCst);
-    wait_briefly(|| pool().has_halted());
 }
 
 fn wait_briefly(is_done: impl Fn() -> bool) {
@@ -101,7 +103,6 @@ pub fn must_halt() -> bool {
 #[inline]
 pub fn resume() {
     if HALTS.load(Relaxed) & EXIT != 0 {
-        lock(&EXIT_PAUSE).take();
         HALTS.fetch_and(!EXIT, SeqCst);
     }
 }
