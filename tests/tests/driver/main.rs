@@ -3,7 +3,8 @@
 mod api;
 mod builtins;
 mod command;
+mod images;
+mod language;
 mod maths;
 mod primitives;
-mod images;
 mod runtime;
