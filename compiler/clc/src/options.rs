@@ -14,7 +14,6 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_device_enqueue_local_arg_types",
     "cl_khr_expect_assume",
     "cl_khr_extended_async_copies",
-    "cl_khr_async_work_group_copy_fence",
     "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",

@@ -4,6 +4,7 @@ use ferrocl_ir::Unroll;
 use ferrocl_preprocess::{Span, TokenKind, literal};
 
 use super::{Parsed, Parser};
+use crate::EXTENSIONS;
 
 pub struct Pragmas {
     /// Whether a product and a sum in one expression become one operation.
@@ -69,6 +70,10 @@ impl Parser<'_, '_> {
         match words[..] {
             ["OPENCL" | "STDC", "FP_CONTRACT", state] | ["clang", "fp", "contract", "(", state, ")"] => {
                 self.pragmas.contracts = !state.eq_ignore_ascii_case("off");
+            }
+            ["OPENCL", "EXTENSION", name, ":", "enable"] if name != "all" && !EXTENSIONS.contains(&name) => {
+                self.diagnostics
+                    .warning(self.tokens[start + 2].span, format!("the device has no extension '{name}'"));
             }
             ["pack", "(", ref operands @ .., ")"] => self.pack(operands, self.tokens[start].span),
             ["unroll"] | ["clang", "loop", "unroll", "(", "full" | "enable", ")"] => {

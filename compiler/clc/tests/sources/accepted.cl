@@ -99,6 +99,7 @@ kernel void library(global int *p, local int *l, read_only image2d_t from, write
 #error
 #endif
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_made_up : enable // warning: no extension
 #pragma something else
 __attribute__((unheard_of(1, (2)))) void warned(global const int *p, global uint *u) {
     global int *a = p; // warning: drops 'const'
