@@ -77,16 +77,13 @@ impl Emitter<'_, '_> {
         let lanes = self.lanes(pointer, vector);
         let addresses = self.b.cast(CastOp::PtrToInt, lanes, self.wide(Type::I64));
         let root = self.root_of(pointer, vector).filter(|_| self.is_small(pointer));
+        // Any base would do but null, through which LLVM takes nothing to be reached.
         let base = root.unwrap_or(self.context.arena);
         let start = self.b.cast(CastOp::PtrToInt, base, Type::I64);
         let start = self.b.splat(start, self.tile.width);
         let offsets = self.b.sub(addresses, start);
-        match root {
-            Some(base) => {
-                Places { base, offsets: self.b.resize(offsets, Type::I32, true), scale: 1, is_near: true }
-            }
-            None => Places { base: self.b.int(Type::PTR, 0), offsets: addresses, scale: 1, is_near: false },
-        }
+        let offsets = if root.is_some() { self.b.resize(offsets, Type::I32, true) } else { offsets };
+        Places { base, offsets, scale: 1, is_near: root.is_some() }
     }
 
     fn fits_i16(&self, value: Value) -> bool {
