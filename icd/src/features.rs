@@ -17,9 +17,6 @@ pub const BUILT_IN_KERNEL_VERSION: cl_version = {
 
 const FIRST: cl_version = make_version(1, 0, 0);
 
-/// An extension or a feature whose name holds one of these is not reported.
-const WITHHELD: &[&str] = &[];
-
 const API_EXTENSIONS: &[&str] = &[
     "cl_ext_buffer_device_address",
     "cl_intel_unified_shared_memory",
@@ -49,27 +46,16 @@ fn extension_version(name: &str) -> cl_version {
     }
 }
 
-fn reported(names: &[&'static str]) -> impl Iterator<Item = &'static str> {
-    names.iter().copied().filter(|name| !WITHHELD.iter().any(|part| name.contains(part)))
-}
-
 pub fn extensions() -> impl Iterator<Item = (&'static str, cl_version)> {
-    reported(API_EXTENSIONS)
-        .chain(reported(ferrocl_clc::EXTENSIONS))
-        .map(|name| (name, extension_version(name)))
+    API_EXTENSIONS.iter().chain(ferrocl_clc::EXTENSIONS).map(|&name| (name, extension_version(name)))
 }
 
 pub fn extension_text() -> String {
     extensions().map(|(name, _)| name).collect::<Vec<_>>().join(" ")
 }
 
-/// Whether OpenCL C has the feature `__opencl_c_<name>`.
-pub fn language_has(name: &str) -> bool {
-    reported(ferrocl_clc::FEATURES).any(|feature| feature.strip_prefix("__opencl_c_") == Some(name))
-}
-
 pub fn language_features() -> impl Iterator<Item = (&'static str, cl_version)> {
-    reported(ferrocl_clc::FEATURES).map(|name| (name, make_version(3, 0, 0)))
+    ferrocl_clc::FEATURES.iter().map(|&name| (name, make_version(3, 0, 0)))
 }
 
 pub fn language_versions() -> impl Iterator<Item = cl_version> {
@@ -90,8 +76,4 @@ pub fn dotted(version: cl_version) -> String {
 
 pub fn version_text() -> String {
     format!("OpenCL {} {NAME}", dotted(VERSION))
-}
-
-pub fn has(extension: &str) -> bool {
-    extensions().any(|(name, _)| name == extension)
 }

@@ -8,17 +8,17 @@ use opencl_sys::*;
 
 use crate::boundary::handle::{Handle, Platform};
 use crate::boundary::info::Info;
-use crate::features::{self, dotted, language_has};
-use crate::processor::PROCESSOR;
+use crate::features::{self, dotted};
+use crate::processor;
 
 pub fn info(device: Handle<Device>, query: cl_device_info, info: Info) -> Result<()> {
     let units = device.compute_units() as cl_uint;
     match query {
         CL_DEVICE_TYPE => info.value::<cl_device_type>(CL_DEVICE_TYPE_CPU),
         CL_DEVICE_PLATFORM => info.value::<cl_platform_id>(Platform::raw()),
-        CL_DEVICE_NAME => info.text(&PROCESSOR.name),
+        CL_DEVICE_NAME => info.text(processor::name()),
         CL_DEVICE_VENDOR => info.text(features::VENDOR),
-        CL_DEVICE_VENDOR_ID => info.value::<cl_uint>(PROCESSOR.vendor_id()),
+        CL_DEVICE_VENDOR_ID => info.value::<cl_uint>(processor::vendor_id()),
         CL_DEVICE_PROFILE => info.text(features::PROFILE),
         CL_DEVICE_VERSION => info.text(features::version_text()),
         CL_DEVICE_NUMERIC_VERSION => info.value::<cl_version>(features::VERSION),
@@ -27,13 +27,13 @@ pub fn info(device: Handle<Device>, query: cl_device_info, info: Info) -> Result
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => info.text("v0000-01-01-00"),
         CL_DEVICE_EXTENSIONS => info.text(features::extension_text()),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => info.versioned_names(features::extensions()),
-        CL_DEVICE_UUID => info.array(&uuid(&format!("{} {units}", PROCESSOR.name))),
+        CL_DEVICE_UUID => info.array(&uuid(&format!("{} {units}", processor::name()))),
         CL_DRIVER_UUID => info.array(&uuid(features::DRIVER_VERSION)),
         CL_DEVICE_LUID_VALID => info.flag(false),
         CL_DEVICE_LUID => info.array(&[0u8; CL_LUID_SIZE as usize]),
         CL_DEVICE_NODE_MASK => info.value::<cl_uint>(0),
         CL_DEVICE_MAX_COMPUTE_UNITS => info.value::<cl_uint>(units),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => info.value::<cl_uint>(PROCESSOR.megahertz),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => info.value::<cl_uint>(processor::megahertz()),
         CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => info.flag(true),
 
         CL_DEVICE_PARENT_DEVICE => info.object_or_null(device.parent()),
@@ -61,7 +61,6 @@ fn uuid(subject: &str) -> [u8; CL_UUID_SIZE as usize] {
 }
 
 fn execution(query: cl_device_info, info: Info) -> Result<()> {
-    let enqueues = language_has("device_enqueue");
     match query {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => info.value::<cl_uint>(3),
         CL_DEVICE_MAX_WORK_GROUP_SIZES => info.array::<usize>(&[MAX_WORK_GROUP_SIZE; 3]),
@@ -72,28 +71,25 @@ fn execution(query: cl_device_info, info: Info) -> Result<()> {
             info.value::<cl_uint>(MAX_WORK_GROUP_SIZE as cl_uint / SUB_GROUP_SIZES[0])
         }
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => info.array::<usize>(&SUB_GROUP_SIZES.map(|size| size as usize)),
-        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.flag(features::has("cl_khr_subgroups")),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.flag(true),
         CL_DEVICE_EXECUTION_CAPABILITIES => info.value::<cl_bitfield>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => info.value::<usize>(1),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => info.flag(true),
         CL_DEVICE_MAX_PARAMETER_SIZE => info.value::<usize>(4096),
         CL_DEVICE_PRINTF_BUFFER_SIZE => info.value::<usize>(PRINTF_BUFFER_SIZE),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => info.value::<cl_bitfield>(HOST_QUEUE_FLAGS),
-        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => info.value::<cl_bitfield>(when(
-            enqueues,
-            CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT,
-        )),
-        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => info.value::<cl_bitfield>(when(enqueues, HOST_QUEUE_FLAGS)),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => {
-            info.value::<cl_uint>(when(enqueues, DEVICE_QUEUE_PREFERRED_SIZE))
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            info.value::<cl_bitfield>(CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
         }
-        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => info.value::<cl_uint>(when(enqueues, DEVICE_QUEUE_MAX_SIZE)),
-        CL_DEVICE_MAX_ON_DEVICE_QUEUES => info.value::<cl_uint>(when(enqueues, 16)),
-        CL_DEVICE_MAX_ON_DEVICE_EVENTS => info.value::<cl_uint>(when(enqueues, 1 << 16)),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => info.value::<cl_bitfield>(HOST_QUEUE_FLAGS),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => info.value::<cl_uint>(DEVICE_QUEUE_PREFERRED_SIZE),
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => info.value::<cl_uint>(DEVICE_QUEUE_MAX_SIZE),
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => info.value::<cl_uint>(16),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => info.value::<cl_uint>(1 << 16),
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => info.value::<cl_bitfield>(
             CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
                 | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
-                | when(enqueues, CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR),
+                | CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR,
         ),
         CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
             info.value::<cl_bitfield>(HOST_QUEUE_FLAGS)
@@ -105,13 +101,7 @@ fn execution(query: cl_device_info, info: Info) -> Result<()> {
     }
 }
 
-/// A limit of an optional feature is zero without it.
-fn when<T: Default>(present: bool, value: T) -> T {
-    if present { value } else { T::default() }
-}
-
 fn memory(query: cl_device_info, info: Info) -> Result<()> {
-    let pipes = language_has("pipes");
     match query {
         CL_DEVICE_ADDRESS_BITS => info.value::<cl_uint>(usize::BITS),
         CL_DEVICE_HOST_UNIFIED_MEMORY => info.flag(true),
@@ -126,7 +116,7 @@ fn memory(query: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => info.value::<cl_ulong>(64 << 20),
         CL_DEVICE_MAX_CONSTANT_ARGS => info.value::<cl_uint>(256),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-            info.value::<usize>(when(language_has("program_scope_global_variables"), 16 << 20))
+            info.value::<usize>(16 << 20)
         }
         CL_DEVICE_LOCAL_MEM_TYPE => info.value::<cl_uint>(CL_GLOBAL),
         CL_DEVICE_LOCAL_MEM_SIZE => info.value::<cl_ulong>(MAX_LOCAL_MEMORY),
@@ -149,10 +139,10 @@ fn memory(query: cl_device_info, info: Info) -> Result<()> {
                 | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
                 | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
         ),
-        CL_DEVICE_PIPE_SUPPORT => info.flag(pipes),
-        CL_DEVICE_MAX_PIPE_ARGS => info.value::<cl_uint>(when(pipes, 16)),
-        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => info.value::<cl_uint>(when(pipes, 16)),
-        CL_DEVICE_PIPE_MAX_PACKET_SIZE => info.value::<cl_uint>(when(pipes, MAX_PIPE_PACKET_SIZE)),
+        CL_DEVICE_PIPE_SUPPORT => info.flag(true),
+        CL_DEVICE_MAX_PIPE_ARGS => info.value::<cl_uint>(16),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => info.value::<cl_uint>(16),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => info.value::<cl_uint>(MAX_PIPE_PACKET_SIZE),
         _ => images(query, info),
     }
 }
@@ -203,9 +193,10 @@ fn arithmetic(query: cl_device_info, info: Info) -> Result<()> {
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             info.value::<cl_bitfield>(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
         }
-        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => info.value::<cl_bitfield>(float_atomics("fp16")),
-        CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => info.value::<cl_bitfield>(float_atomics("fp32")),
-        CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => info.value::<cl_bitfield>(float_atomics("fp64")),
+        // Load and store, add, and min and max: from bit 0 for global memory, and from bit 16 for local.
+        CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT
+        | CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT
+        | CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => info.value::<cl_bitfield>(0b111 | 0b111 << 16),
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => info.value::<cl_bitfield>(
             CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
         ),
@@ -222,18 +213,6 @@ const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
 const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
 const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 
-/// The bits of `cl_ext_float_atomics`: the operations in order from bit 0 for global memory, and from 16 for local.
-fn float_atomics(precision: &str) -> cl_bitfield {
-    let mut capabilities = 0;
-    for (space, first) in [("global", 0), ("local", 16)] {
-        for (operation, bit) in ["load_store", "add", "min_max"].into_iter().zip(first..) {
-            capabilities |=
-                when(language_has(&format!("ext_{precision}_{space}_atomic_{operation}")), 1 << bit);
-        }
-    }
-    capabilities
-}
-
 fn compiler(query: cl_device_info, info: Info) -> Result<()> {
     let spirv = features::spirv_versions;
     let pointers = |names: &[&CStr]| names.iter().map(|name| name.as_ptr()).collect::<Vec<_>>();
@@ -246,10 +225,8 @@ fn compiler(query: cl_device_info, info: Info) -> Result<()> {
             info.versioned_names(features::language_versions().map(|version| ("OpenCL C", version)))
         }
         CL_DEVICE_OPENCL_C_FEATURES => info.versioned_names(features::language_features()),
-        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => info.flag(language_has("generic_address_space")),
-        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
-            info.flag(language_has("work_group_collective_functions"))
-        }
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => info.flag(true),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => info.flag(true),
         CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => info.value::<cl_bitfield>(
             CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
                 | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
