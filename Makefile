@@ -19,7 +19,7 @@ define install
     $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build deb wheel demo test lint bench peers cts accuracy fuzz fuzz-parsers packages test-packages
+.PHONY: build deb wheel check-packages demo test lint bench peers cts accuracy fuzz fuzz-parsers packages test-packages
 
 .NOTPARALLEL:
 
@@ -77,6 +77,9 @@ fuzz-parsers: packages
 	mkdir -p "$(FERROCL_DEV_DIR)/corpus/$(PARSER)"
 	PARSER=$(PARSER) target/coverage/x86_64-unknown-linux-gnu/release/fuzz-parser -max_total_time=900 -timeout=30 \
 	    -artifact_prefix=target/ $(ARGS) "$(FERROCL_DEV_DIR)/corpus/$(PARSER)" tests/parsers/seeds/$(PARSER)
+
+check-packages: deb wheel
+	packaging/check.sh target/dist/*.deb target/dist/*.whl "git+file://$(CURDIR)"
 
 packages:
 	$(call install,$(BUILD_PACKAGES) $(CLIENT_PACKAGES))

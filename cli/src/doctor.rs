@@ -66,7 +66,10 @@ pub fn run(library: Result<PathBuf>, out: &mut dyn Write) -> Result<()> {
 
 /// The wheel registers the library with the loader that pyopencl brings along.
 fn serves_pyopencl(library: &Path) -> bool {
-    library.with_file_name("../pyopencl/.libs").join(&IDENTITY.icd_file).is_file()
+    let folder = library.with_file_name("../pyopencl/.libs");
+    let mut files = fs::read_dir(&folder).into_iter().flatten().flatten();
+    folder.join(&IDENTITY.icd_file).is_file()
+        && files.any(|file| file.file_name().as_bytes().starts_with(b"libOpenCL"))
 }
 
 fn through_loader(findings: &mut Findings) -> Result<Platform> {

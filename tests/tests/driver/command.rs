@@ -79,6 +79,15 @@ fn a_user_s_installation_serves_the_loader() {
 }
 
 #[test]
+fn the_debian_package_installs_runs_and_goes_without_trace() {
+    let (packages, scripts) = (tempdir().unwrap(), driver::repository().join("packaging"));
+    let built = Path::new(ferrocl(&[]).get_program()).with_file_name("");
+    succeed(Command::new(scripts.join("deb.sh")).arg(built).arg(packages.path()));
+    let package = packages.path().join(&names_in(packages.path())[0]);
+    assert!(printed(Command::new(scripts.join("check.sh")).arg(package)).contains("ran a kernel"));
+}
+
+#[test]
 fn doctor_says_why_the_loader_sees_nothing() {
     let healthy = printed(ferrocl(&["doctor"]).env("FERROCL_THRADS", "1"));
     assert!(
