@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use ferrocl_fuzz::{Case, Tester, generate};
+use ferrocl_fuzz::{Case, Settings, Tester, generate};
 use ferrocl_tests::{Cl, driver};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,9 @@ struct Options {
     /// Start at this seed, and leave the record of progress alone.
     #[arg(short, long)]
     seed: Option<u64>,
+    /// Runs of each kernel: under random settings, then thorough, quick, and at width 1.
+    #[arg(short, long, default_value_t = Settings::RUNS)]
+    runs: usize,
     /// Where progress and failures are kept. The default is `fuzz` in the development folder.
     #[arg(long)]
     folder: Option<PathBuf>,
@@ -81,7 +84,7 @@ fn campaign(options: &Options) -> Outcome {
     let (tester, first, failed_before) =
         (Tester { program: std::env::current_exe()? }, progress.next_seed, progress.failed.len());
     for seed in first..first + options.count {
-        if let Err(failure) = tester.test(seed) {
+        if let Err(failure) = tester.test(seed, options.runs) {
             let (case, failure) =
                 if options.no_shrink { (case_of(seed), failure) } else { tester.shrink(seed, failure) };
             let file = folder.join(format!("seed_{seed}.cl"));

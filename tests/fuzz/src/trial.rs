@@ -15,14 +15,16 @@ const TOTAL_SECONDS: u32 = 300;
 pub struct Settings(Vec<(String, String)>);
 
 impl Settings {
+    pub const RUNS: usize = 4;
+
     fn new<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Settings {
         Settings(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
     }
 
-    /// Width 1, each effort with the compiler's own choices, and then these settings.
-    fn after_usual(self) -> Vec<Settings> {
-        let usual = [("FERROCL_WIDTH", "1"), ("FERROCL_EFFORT", "quick"), ("FERROCL_EFFORT", "thorough")];
-        usual.into_iter().map(|pair| Settings::new([pair])).chain([self]).collect()
+    /// These settings, each effort with the compiler's own choices, and width 1.
+    fn and_usual(self) -> Vec<Settings> {
+        let usual = [("FERROCL_EFFORT", "thorough"), ("FERROCL_EFFORT", "quick"), ("FERROCL_WIDTH", "1")];
+        [self].into_iter().chain(usual.map(|pair| Settings::new([pair]))).collect()
     }
 
     fn for_seed(seed: u64) -> Vec<Settings> {
@@ -33,13 +35,13 @@ impl Settings {
             ("FERROCL_ISA", &["sse", "avx2", "avx2", "avx512"]),
             ("FERROCL_THREADS", &["1", "2", "3"]),
         ];
-        Settings::new(choices.map(|(name, values)| (name, values[rng.usize(..values.len())]))).after_usual()
+        Settings::new(choices.map(|(name, values)| (name, values[rng.usize(..values.len())]))).and_usual()
     }
 
     /// The first line of a kept kernel is a comment with the settings under which it failed.
     pub fn for_kept_kernel(text: &str) -> Vec<Settings> {
         let words = text.lines().take(1).flat_map(str::split_whitespace);
-        Settings::new(words.filter_map(|word| word.split_once('='))).after_usual()
+        Settings::new(words.filter_map(|word| word.split_once('='))).and_usual()
     }
 }
 
@@ -90,8 +92,8 @@ impl Tester {
         self.run_file(file.path(), settings)
     }
 
-    /// Tests the kernel of one seed under all its settings.
-    pub fn test(&self, seed: u64) -> Result<(), Failure> {
+    /// Tests the kernel of one seed under the first `runs` of its settings.
+    pub fn test(&self, seed: u64, runs: usize) -> Result<(), Failure> {
         let program = generate(seed);
         let case = Case::new(&program).expect("generated programs are well defined");
         let all = match driver::prepare() {
@@ -99,7 +101,7 @@ impl Tester {
             _ if program.is_portable() => vec![Settings::default()],
             _ => Vec::new(),
         };
-        all.iter().try_for_each(|settings| self.run(&case, settings))
+        all.iter().take(runs).try_for_each(|settings| self.run(&case, settings))
     }
 
     /// The smallest form of a seed's kernel that fails in the same way.

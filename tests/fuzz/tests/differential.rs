@@ -19,7 +19,7 @@ proptest! {
     /// Every run equals the evaluator's result, so width 1 and full width have the same bits too.
     #[test]
     fn generated_kernels_agree_with_the_evaluator(seed in any::<u32>().no_shrink()) {
-        if let Err(failure) = tester().test(seed.into()) {
+        if let Err(failure) = tester().test(seed.into(), Settings::RUNS) {
             prop_assert!(false, "{failure}\nTo shrink it: make fuzz ARGS='--seed {seed} --count 1'");
         }
     }
