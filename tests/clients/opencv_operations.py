@@ -66,8 +66,9 @@ def as_array(result: Any) -> Any:
 
 
 def run(trial: Trial) -> None:
-    # Without the second, a kernel that fails to build or launch silently gives way to the CPU code.
-    trial.run_module(__name__, env={"OPENCV_OPENCL_DEVICE": ":CPU:0", "OPENCV_OPENCL_RAISE_ERROR": "1"})
+    # A kernel that fails to build or launch gives way to the CPU code, and only the log tells.
+    log = trial.run_module(__name__, env={"OPENCV_OPENCL_DEVICE": ":CPU:0"})
+    require("OpenCL error" not in log and "OpenCL program build log" not in log, log)
 
 
 def main() -> None:

@@ -8,3 +8,4 @@ mod language;
 mod maths;
 mod primitives;
 mod runtime;
+mod stored;

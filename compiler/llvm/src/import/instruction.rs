@@ -60,10 +60,8 @@ impl<'c> Importer<'_, '_, 'c> {
             (LLVMAlloca, &[count]) => {
                 let count =
                     self.b.constant(count).ok_or_else(|| unsupported("an array of variable length"))?;
-                Op::Alloca {
-                    size: count * self.shared.unit.size_of(source.allocated_type()),
-                    align: source.align(),
-                }
+                let size = count * self.shared.unit.size_of(source.allocated_type());
+                return Ok(self.b.alloca(size, source.align()));
             }
             (LLVMLoad, _) => Op::Load(access()),
             (LLVMStore, &[value, pointer]) => {

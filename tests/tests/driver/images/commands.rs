@@ -75,3 +75,18 @@ fn the_layers_of_a_line_array_copy_to_the_rows_of_a_picture() {
     });
     assert_eq!(read::<u32>(&cl, &picture, [0; 4], [3, 2, 1]), [0, 3, 4, 0, 5, 6]);
 }
+
+#[test]
+fn pixels_index_a_private_array() {
+    let cl = Cl::new();
+    let source = "kernel void tally(read_only image1d_t image, global int *out) {
+        int counts[40] = { 0 };
+        for (int x = 0; x < get_image_width(image); x++) counts[read_imageui(image, x).x]++;
+        out[get_global_id(0)] = counts[get_global_id(0)];
+    }";
+    let image =
+        try_image(&cl, WORDS, description(CL_MEM_OBJECT_IMAGE1D, [5, 1, 1]), &[2, 0, 2, 39, 2]).unwrap();
+    let out = cl.zeroed::<i32>(3);
+    cl.run(cl.kernel(source, "tally").args(&[&image, &out]), Range::new([3]));
+    assert_eq!(cl.read(&out), [1, 0, 3]);
+}

@@ -11,7 +11,9 @@ fn run_parent(source: &str, len: usize) -> Vec<i32> {
     let flags = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
     let properties = [CL_QUEUE_PROPERTIES.into(), flags, 0];
     // SAFETY: the list ends with zero.
-    let queue = create(|code| unsafe { clCreateCommandQueueWithProperties(cl.context, cl.device, properties.as_ptr(), code) });
+    let queue = create(|code| unsafe {
+        clCreateCommandQueueWithProperties(cl.context, cl.device, properties.as_ptr(), code)
+    });
     let values = cl.zeroed(len);
     cl.enqueue(cl.program(source, "-cl-std=CL3.0").kernel("k").args(&[&values]), Range::new([1]));
     // SAFETY: this is the reference that creating it gave.
@@ -60,8 +62,10 @@ fn a_pipe_takes_its_capacity_and_no_more() {
     }";
     let cl = Cl::new();
     // SAFETY: the context is live.
-    let pipe = Mem { raw: create(|code| unsafe { clCreatePipe(cl.context, 0, 4, 1000, null(), code) }).unwrap() };
-    let (program, refused, seen) = (cl.program(source, "-cl-std=CL3.0"), cl.zeroed::<i32>(1), cl.zeroed::<i32>(1000));
+    let pipe =
+        Mem { raw: create(|code| unsafe { clCreatePipe(cl.context, 0, 4, 1000, null(), code) }).unwrap() };
+    let (program, refused, seen) =
+        (cl.program(source, "-cl-std=CL3.0"), cl.zeroed::<i32>(1), cl.zeroed::<i32>(1000));
     for round in 1..=3 {
         cl.enqueue(program.kernel("give").args(&[&pipe, &refused]), Range::new([1000]));
         cl.enqueue(program.kernel("give").args(&[&pipe, &refused]), Range::new([7]));

@@ -37,7 +37,8 @@ fn a_forked_child_computes_with_old_and_new_objects() {
             }));
         }
         assert!(holds_in_fork(|| {
-            let (kernel, result) = (cl.kernel("kernel void k(global int *v) { *v = 7; }", "k"), cl.zeroed::<i32>(1));
+            let (kernel, result) =
+                (cl.kernel("kernel void k(global int *v) { *v = 7; }", "k"), cl.zeroed::<i32>(1));
             cl.run(kernel.args(&[&result]), Range::new([1]));
             cl.read(&result) == [7]
         }));
@@ -160,7 +161,8 @@ fn objects_may_be_released_while_commands_need_them() {
 #[test]
 fn memory_stays_flat() {
     in_child(&[("FERROCL_CACHE_SIZE", "0")], || {
-        let resident = || status_field("/proc/self", "RssAnon").trim_end_matches(" kB").parse::<i64>().unwrap();
+        let resident =
+            || status_field("/proc/self", "RssAnon").trim_end_matches(" kB").parse::<i64>().unwrap();
         let work = |round: u32| {
             for cycle in 0..50 {
                 let cl = Cl::new();

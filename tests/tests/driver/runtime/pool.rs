@@ -93,8 +93,13 @@ fn the_timeline_names_builds_kernels_and_transfers() {
     if output.is_some() {
         let closed = std::fs::read_to_string(path).unwrap() + "{}]";
         let spans: Vec<serde_json::Value> = serde_json::from_str(&closed).unwrap();
-        for (category, name) in [("build", "build"), ("compile", "count"), ("kernel", "count"), ("transfer", "read")] {
-            assert!(spans.iter().any(|span| span["cat"] == category && span["name"] == name), "no {category}");
+        for (category, name) in
+            [("build", "build"), ("compile", "count"), ("kernel", "count"), ("transfer", "read")]
+        {
+            assert!(
+                spans.iter().any(|span| span["cat"] == category && span["name"] == name),
+                "no {category}"
+            );
         }
     }
 }

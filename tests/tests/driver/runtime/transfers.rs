@@ -20,7 +20,9 @@ fn a_fill_keeps_its_phase_and_its_bounds() {
             cl.fill(&buffer, 0);
             let (queue, bytes) = (cl.queue, pattern.as_ptr().cast());
             // SAFETY: the pattern has the length given.
-            check(unsafe { clEnqueueFillBuffer(queue, buffer.raw, bytes, length, offset, size, 0, null(), null_mut()) });
+            check(unsafe {
+                clEnqueueFillBuffer(queue, buffer.raw, bytes, length, offset, size, 0, null(), null_mut())
+            });
             let expected = [vec![0; offset], pattern.repeat(size / length), vec![0; 512 - offset]].concat();
             assert!(cl.read(&buffer) == expected, "{size} bytes of a pattern of {length}");
         }
@@ -36,7 +38,9 @@ fn a_copy_moves_exactly_its_bytes_at_any_alignment() {
         for (from, to) in [(0, 0), (5, 33), (64, 1)] {
             cl.fill(&target, 0);
             // SAFETY: the objects are live.
-            check(unsafe { clEnqueueCopyBuffer(cl.queue, source.raw, target.raw, from, to, size, 0, null(), null_mut()) });
+            check(unsafe {
+                clEnqueueCopyBuffer(cl.queue, source.raw, target.raw, from, to, size, 0, null(), null_mut())
+            });
             let expected = [&vec![0; to], &data[from..from + size], &vec![0; 100 - to]].concat();
             assert!(cl.read(&target) == expected, "{size} bytes from {from} to {to}");
         }
