@@ -2,8 +2,10 @@
 
 mod calls;
 mod export;
+mod flatten;
 mod import;
 mod load;
+mod masks;
 mod passes;
 mod raw;
 mod session;
@@ -124,6 +126,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
         Exporter::run(session.unit, module, &order, Stage::Vector, options)?;
         session.dump_module("vector");
         session.optimise(&passes::vector(options.effort))?;
+        session.unit.functions().for_each(|function| masks::widen(session.unit, function, options.isa));
         session.dump_module("final");
         session.emit()
     })

@@ -15,6 +15,8 @@ pub const TUNING: &[&CStr] = &[
     c"-simplifycfg-max-small-block-size=0",
     c"-unroll-threshold=200",
     c"-pragma-unroll-threshold=6000",
+    // The processors reorder instructions themselves.
+    c"-disable-post-ra",
 ];
 
 const SHAPE_LOOPS: &str = "loop-simplify,unify-loop-exits,loop-simplify,lcssa";

@@ -108,6 +108,7 @@ impl<'c> Importer<'_, '_, 'c> {
                 }
             }
         }
+        crate::flatten::flatten(&mut self.b);
         self.b.remove_dead_code();
         Ok(())
     }

@@ -233,6 +233,10 @@ impl<'c> Unit<'c> {
         ffi!(LLVMPositionBuilderAtEnd(self.b(), block.0))
     }
 
+    pub fn go_before(&self, instruction: Val<'c>) {
+        ffi!(LLVMPositionBuilderBefore(self.b(), instruction.0))
+    }
+
     pub fn current_block(&self) -> Label<'c> {
         ffi!(LLVMGetInsertBlock(self.b()))
     }
@@ -388,6 +392,20 @@ impl<'c> Val<'c> {
     pub fn set_subprogram(self, subprogram: DISubprogram<'c>) {
         // SAFETY: `self` is a function, and both belong to one context.
         unsafe { debuginfo::LLVMSetSubprogram(self.0, subprogram.as_mut_ptr()) }
+    }
+
+    pub fn set_operand(self, index: u32, value: Val<'c>) {
+        ffi!(LLVMSetOperand(self.0, index, value.0))
+    }
+
+    pub fn replace_uses(self, new: Val<'c>) {
+        ffi!(LLVMReplaceAllUsesWith(self.0, new.0))
+    }
+
+    /// Deletes an instruction, which ends its handle.
+    pub fn replace(self, new: Val<'c>) {
+        self.replace_uses(new);
+        ffi!(LLVMInstructionEraseFromParent(self.0))
     }
 
     pub fn add_incoming(self, value: Val<'c>, from: Label<'c>) {

@@ -146,6 +146,11 @@ impl<'c> Val<'c> {
         ffi!(LLVMGetInstructionParent(self.0))
     }
 
+    /// Of an instruction other than a terminator.
+    pub fn next(self) -> Val<'c> {
+        ffi!(LLVMGetNextInstruction(self.0))
+    }
+
     pub fn operand(self, index: u32) -> Val<'c> {
         ffi!(LLVMGetOperand(self.0, index))
     }

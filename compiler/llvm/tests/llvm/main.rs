@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod masked;
+mod masks;
 mod optimiser;
 
 use ferrocl_abi::isa::Isa;

@@ -1,5 +1,6 @@
 //! Masked loads and stores, gathers and scatters, on every instruction set.
 
+use ferrocl_abi::isa::Isa;
 use ferrocl_ir::{Access, Builder, IntPredicate, Op, Type, Value};
 
 use crate::{Code, isas, module, options};
@@ -51,6 +52,8 @@ fn check_swap(ty: Type, index: Option<Type>, scale: u8) {
         };
         b.store(buffer, old, 1);
     });
+    // This one must compile even where it cannot run.
+    ferrocl_llvm::compile(&module, &options(Isa::Avx512)).unwrap();
     for isa in isas() {
         let code = Code::new(&module, &options(isa));
         for bits in MASKS {
