@@ -12,7 +12,7 @@ pub struct Input {
     /// OpenCL C source or a SPIR-V module
     file: PathBuf,
     /// Build options, as in `-- -cl-std=CL3.0 -D N=4 -I include`
-    #[arg(last = true)]
+    #[arg(last = true, value_name = "BUILD_OPTIONS")]
     options: Vec<String>,
 }
 
@@ -114,7 +114,9 @@ impl Explain {
         }
         for name in names {
             let local = match program.required_group_size(&name)? {
-                Some(size) if self.global.is_empty() && self.local.is_empty() => size.to_vec(),
+                Some(size) if self.global.is_empty() && self.local.is_empty() => {
+                    size[..=size.iter().rposition(|&size| size > 1).unwrap_or(0)].to_vec()
+                }
                 _ => self.local.clone(),
             };
             let global = match (&self.global[..], &local[..]) {

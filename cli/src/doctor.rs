@@ -8,6 +8,7 @@ use std::{env, fs};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use ferrocl_abi::settings;
+use ferrocl_cache::Cache;
 use opencl_sys::*;
 
 use crate::client::{Platform, Session};
@@ -51,7 +52,14 @@ pub fn run(library: Result<PathBuf>, out: &mut dyn Write) -> Result<()> {
             library.and_then(|library| Platform::of_driver(&library))
         }
     };
-    findings.tell(platform.and_then(run_kernel))?;
+    let outcome = platform.and_then(run_kernel);
+    let has_run = outcome.is_ok();
+    findings.tell(outcome)?;
+    if let Some(cache) = Cache::of_user().filter(|cache| has_run && cache.usage().entries == 0) {
+        let (folder, rule) = (cache.folder.display(), "it must be yours, and writable by you alone");
+        findings
+            .note(format!("nothing reaches the cache in {folder}, so each program compiles again: {rule}"))?;
+    }
     for (name, value) in env::vars_os() {
         let name = name.to_string_lossy();
         if settings::ALL.iter().any(|setting| setting.name == name) {

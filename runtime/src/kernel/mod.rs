@@ -147,6 +147,11 @@ impl Kernel {
         queue.check_host_queue()?;
         queue.context().check_same(self.context(), "the kernel")?;
         let code = self.code_for(queue.device())?;
+        require!(
+            self.arguments().are_all_set(),
+            CL_INVALID_KERNEL_ARGS,
+            "an argument of the kernel is not set"
+        );
         let resolved = WorkRange { local: None, ..*range }.resolve(code, queue.device().compute_units())?;
         let resolved =
             resolved.ok_or_else(|| error!(CL_INVALID_GLOBAL_WORK_SIZE, "the global size is zero"))?;

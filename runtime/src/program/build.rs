@@ -87,6 +87,7 @@ impl Program {
         require!(has_source, CL_INVALID_OPERATION, "the program has no source or SPIR-V to compile");
         let mut texts = Vec::new();
         for &(name, header) in headers {
+            self.context.check_same(&header.context, "a header")?;
             let Origin::Source(text) = &header.origin else {
                 return Err(error!(CL_INVALID_OPERATION, "the header {name} was not made from source"));
             };
@@ -106,6 +107,7 @@ impl Program {
         inputs: &[&Arc<Program>],
     ) -> Result<(Arc<Program>, Result<()>)> {
         require!(!inputs.is_empty(), CL_INVALID_VALUE, "there are no programs to link");
+        inputs.iter().try_for_each(|input| context.check_same(&input.context, "a program to link"))?;
         devices.iter().try_for_each(|device| context.check_device(device))?;
         let listed = devices.iter().map(|&device| device.clone());
         let devices = if devices.is_empty() { context.devices().to_vec() } else { listed.collect() };

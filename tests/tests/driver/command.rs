@@ -151,9 +151,14 @@ fn the_cache_fills_and_clears() {
     let run = |arguments: &[&str]| {
         printed(ferrocl(arguments).env("FERROCL_CACHE_DIR", folder.path().join("cache")))
     };
-    run(&["doctor"]);
+    assert!(!run(&["doctor"]).contains("nothing reaches the cache"));
     assert!(run(&["cache"]).contains(": 1 entries"));
     assert!(run(&["cache", "clear"]).contains(": 0 entries"));
+    let file = folder.path().join("file");
+    fs::write(&file, "").unwrap();
+    assert!(
+        printed(ferrocl(&["doctor"]).env("FERROCL_CACHE_DIR", file)).contains("nothing reaches the cache")
+    );
 }
 
 #[test]

@@ -86,6 +86,11 @@ fn the_suggested_group_size_is_the_one_that_a_launch_gets() {
     unsafe {
         let suggest = extension!(cl, c"clGetKernelSuggestedLocalWorkSizeKHR":
             fn(cl_command_queue, cl_kernel, u32, Sizes, Sizes, *mut usize) -> cl_int);
+        let unset = cl.kernel(source, "k");
+        assert_eq!(
+            suggest(cl.queue, unset.raw, 2, null(), global.as_ptr(), suggested.as_mut_ptr()),
+            CL_INVALID_KERNEL_ARGS
+        );
         check(suggest(cl.queue, kernel.raw, 2, null(), global.as_ptr(), suggested.as_mut_ptr()));
     }
     assert_eq!(cl.read(&used), suggested);

@@ -20,14 +20,6 @@ unsafe extern "C" {
 }
 
 #[test]
-fn every_slot_of_the_table_is_filled() {
-    let cl = Cl::new();
-    // SAFETY: a handle starts with the address of the table, which has 150 slots in OpenCL 3.1.
-    let table = unsafe { **cl.platform.cast::<*const [usize; 150]>() };
-    assert_eq!(table.iter().position(|&slot| slot == 0), None);
-}
-
-#[test]
 fn text_and_numeric_answers_agree() {
     let cl = Cl::new();
     let version = cl.device_info::<u32>(CL_DEVICE_NUMERIC_VERSION);

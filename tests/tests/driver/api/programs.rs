@@ -75,6 +75,15 @@ fn objects_link_with_embedded_headers() {
             make!(clLinkProgram(cl.context, 0, null(), null(), count, objects.as_ptr(), None, null_mut()))
         };
         assert_eq!(link(1), Err(CL_LINK_PROGRAM_FAILURE));
+        let other = Cl::new();
+        let foreign =
+            make!(clLinkProgram(other.context, 0, null(), null(), 2, objects.as_ptr(), None, null_mut()));
+        assert_eq!(foreign, Err(CL_INVALID_CONTEXT));
+        let (program, name) = (from_source(&other, c"int x;"), c"twice.h".as_ptr());
+        assert_eq!(
+            clCompileProgram(program, 0, null(), null(), 1, &header, &name, None, null_mut()),
+            CL_INVALID_CONTEXT
+        );
         let kernel = Kernel { raw: make!(clCreateKernel(link(2).unwrap(), c"k".as_ptr())).unwrap() };
         cl.run(kernel.args(&[&values]), Range::new([1]));
     }
