@@ -62,7 +62,6 @@ struct State {
 }
 
 /// What a thread can do for a command.
-#[allow(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 pub(crate) enum Opening {
     Start(Command),
     Join(Arc<Job>),

@@ -14,10 +14,12 @@ pub struct NdRange {
 }
 
 impl NdRange {
+    #[inline]
     pub fn groups(&self) -> [u64; 3] {
         std::array::from_fn(|d| self.global[d].div_ceil(self.local[d]))
     }
 
+    #[inline]
     pub fn is_uniform(&self) -> bool {
         (0..3).all(|d| self.global[d].is_multiple_of(self.local[d]))
     }

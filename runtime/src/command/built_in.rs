@@ -54,7 +54,7 @@ impl Command {
         let run = Arc::new(Run { primitive, scratch: Block::new(plan.scratch_bytes())?, plan, _held: held });
         let step = |index| {
             let action = Action::Phase(PhaseRun { run: run.clone(), index });
-            Arc::new(Step::new(CL_COMMAND_NDRANGE_KERNEL, action, Held::new()))
+            Step::new(CL_COMMAND_NDRANGE_KERNEL, action, Held::new())
         };
         Ok(Command::sequence(CL_COMMAND_NDRANGE_KERNEL, (0..run.plan.phases().len()).map(step).collect()))
     }

@@ -24,10 +24,10 @@ pub struct Command {
     order: Order,
 }
 
-#[allow(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 enum Steps {
     None,
-    One(Step),
+    /// A step is large, and moving it about would cost more than allocating it.
+    One(Arc<Step>),
     Many(Sequence),
 }
 
@@ -48,8 +48,10 @@ impl Command {
         Command { command_type, steps: Steps::None, begun: 0, order: Order::default() }
     }
 
+    #[inline(always)]
     pub(crate) fn new(command_type: u32, action: Action, held: Held) -> Command {
-        Command { steps: Steps::One(Step::new(command_type, action, held)), ..Command::empty(command_type) }
+        let step = Step::new(command_type, action, held);
+        Command { steps: Steps::One(step), ..Command::empty(command_type) }
     }
 
     pub(crate) fn sequence(command_type: u32, steps: Sequence) -> Command {
@@ -59,7 +61,7 @@ impl Command {
     pub(crate) fn into_sequence(self) -> Sequence {
         match self.steps {
             Steps::None => Arc::new([]),
-            Steps::One(step) => Arc::new([Arc::new(step)]),
+            Steps::One(step) => Arc::new([step]),
             Steps::Many(steps) => steps,
         }
     }
@@ -104,7 +106,7 @@ impl Command {
     fn step(&self, index: usize) -> Option<&Step> {
         match &self.steps {
             Steps::None => None,
-            Steps::One(step) => (index == 0).then_some(step),
+            Steps::One(step) => (index == 0).then_some(&**step),
             Steps::Many(steps) => steps.get(index).map(Arc::as_ref),
         }
     }

@@ -21,7 +21,7 @@ pub const BRIEF: Duration = Duration::from_micros(12);
 pub type Held = SmallVec<[Arc<dyn Send + Sync>; 6]>;
 
 pub enum Action {
-    Kernel(KernelRun),
+    Kernel(Arc<KernelRun>),
     Phase(PhaseRun),
     Transfer(Transfer),
     /// A function that may take any time.
@@ -35,8 +35,9 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn new(command_type: u32, action: Action, held: Held) -> Step {
-        Step { command_type, action, _held: held }
+    #[inline(always)]
+    pub fn new(command_type: u32, action: Action, held: Held) -> Arc<Step> {
+        Arc::new(Step { command_type, action, _held: held })
     }
 
     /// Marks this thread's share of the step on the timeline.
@@ -47,6 +48,10 @@ impl Step {
             Action::Transfer(_) => timeline::span("transfer", || transfer_name(self.command_type).into()),
             Action::Call(_) => timeline::span("host", || "host function".into()),
         }
+    }
+
+    pub fn kernel(&self) -> Option<&Arc<KernelRun>> {
+        if let Action::Kernel(kernel) = &self.action { Some(kernel) } else { None }
     }
 
     pub fn units(&self) -> u64 {
@@ -85,7 +90,7 @@ impl Step {
     }
 
     pub fn wants_timing(&self) -> bool {
-        matches!(self.action, Action::Kernel(_))
+        self.kernel().is_some_and(|kernel| kernel.wants_timing())
     }
 
     /// # Safety
@@ -105,16 +110,13 @@ impl Step {
         }
     }
 
-    /// Follows the last unit.
-    pub fn conclude(&self, elapsed: Duration) -> Result<()> {
-        if let Action::Kernel(kernel) = &self.action { kernel.conclude(elapsed) } else { Ok(()) }
+    /// Follows the last unit. `elapsed` is the time of all threads together, if it was taken.
+    pub fn conclude(&self, elapsed: Option<Duration>) -> Result<()> {
+        self.kernel().map_or(Ok(()), |kernel| kernel.conclude(elapsed))
     }
 
     pub fn take_followers(&self) -> Vec<Arc<Event>> {
-        match &self.action {
-            Action::Kernel(kernel) => kernel.start_children(),
-            _ => Vec::new(),
-        }
+        self.kernel().map_or_else(Vec::new, |kernel| kernel.start_children())
     }
 }
 

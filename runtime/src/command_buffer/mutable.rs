@@ -207,7 +207,9 @@ impl Setup {
         for &(index, value) in update.arguments {
             self.arguments.set(kernel.context(), index as usize, &kernel.argument_info(index)?.ty, value)?;
         }
-        self.arguments.indirect_access |= update.indirect_access == Some(true);
+        if update.indirect_access == Some(true) {
+            self.arguments.allow_indirect_access();
+        }
         Ok(())
     }
 }

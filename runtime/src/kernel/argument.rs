@@ -7,6 +7,7 @@ use ferrocl_ir::source::{AddressSpace, SourceType};
 use ferrocl_jit::Argument;
 use smallvec::SmallVec;
 
+use crate::command::launch::Latest;
 use crate::command::step::Held;
 use crate::{Context, Memory, Queue, Result, Sampler, SharedAllocation};
 
@@ -67,15 +68,40 @@ enum Value {
     Queue(Weak<Queue>),
 }
 
+impl Value {
+    fn is(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Value::Bytes(a), Value::Bytes(b)) => a == b,
+            (Value::Memory(a), Value::Memory(b)) => a.ptr_eq(b),
+            (Value::Pointer(a, in_a), Value::Pointer(b, in_b)) => a == b && in_a.ptr_eq(in_b),
+            (Value::Local(a), Value::Local(b)) => a == b,
+            (Value::Sampler(a), Value::Sampler(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Arguments {
     values: Vec<Value>,
-    pub indirect_access: bool,
+    indirect_access: bool,
+    /// Forgotten at every change.
+    pub latest: Option<Latest>,
 }
 
 impl Arguments {
     pub fn new(count: usize) -> Arguments {
-        Arguments { values: vec![Value::Unset; count], indirect_access: false }
+        Arguments { values: vec![Value::Unset; count], indirect_access: false, latest: None }
+    }
+
+    pub fn has_indirect_access(&self) -> bool {
+        self.indirect_access
+    }
+
+    pub fn allow_indirect_access(&mut self) {
+        if !self.indirect_access {
+            (self.indirect_access, self.latest) = (true, None);
+        }
     }
 
     pub fn set(
@@ -85,7 +111,7 @@ impl Arguments {
         ty: &SourceType,
         value: ArgumentValue,
     ) -> Result<()> {
-        self.values[index] = match (ArgumentKind::of(ty), value) {
+        let value = match (ArgumentKind::of(ty), value) {
             (ArgumentKind::Bytes(size), ArgumentValue::Bytes(bytes)) => {
                 let given = bytes.len();
                 require!(
@@ -125,6 +151,9 @@ impl Arguments {
                 return Err(error!(CL_INVALID_ARG_VALUE, "argument {index} takes a value of kind {kind:?}"));
             }
         };
+        if !self.values[index].is(&value) {
+            (self.values[index], self.latest) = (value, None);
+        }
         Ok(())
     }
 
@@ -135,6 +164,19 @@ impl Arguments {
     pub fn local_bytes(&self) -> u64 {
         let bytes = |value: &Value| if let Value::Local(bytes) = value { *bytes } else { 0 };
         self.values.iter().map(bytes).fold(0, u64::saturating_add)
+    }
+
+    /// Adds the arguments' objects to `held`, and says whether all are still there.
+    #[inline]
+    pub fn hold(&self, held: &mut Held) -> bool {
+        self.values.iter().all(|value| match value {
+            Value::Memory(memory) => memory.upgrade().map(|memory| held.push(memory)).is_some(),
+            Value::Queue(queue) => queue.upgrade().map(|queue| held.push(queue)).is_some(),
+            Value::Pointer(_, allocation) if !allocation.ptr_eq(&Weak::new()) => {
+                allocation.upgrade().map(|allocation| held.push(allocation)).is_some()
+            }
+            _ => true,
+        })
     }
 
     /// Adds each argument to `resolved`. Those are valid as long as `held` is kept.

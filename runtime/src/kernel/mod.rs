@@ -115,7 +115,7 @@ impl Kernel {
 
     /// Notes that the kernel may follow pointers that are not among its arguments.
     pub fn allow_indirect_access(&self) {
-        self.arguments().indirect_access = true;
+        self.arguments().allow_indirect_access();
     }
 
     /// `device` may be left out if the kernel has only one.

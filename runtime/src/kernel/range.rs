@@ -17,6 +17,7 @@ pub struct WorkRange {
 
 impl WorkRange {
     /// Call this before reading `dimensions` values from the application.
+    #[inline]
     pub fn check_dimensions(dimensions: u32) -> Result<usize> {
         require!(
             (1..=3).contains(&dimensions),
@@ -27,6 +28,7 @@ impl WorkRange {
     }
 
     /// Each list has a value for each dimension. Without a global size there is no work.
+    #[inline]
     pub fn new(
         dimensions: u32,
         offset: Option<&[usize]>,

@@ -94,7 +94,7 @@ fn run_alone(step: &Step) -> Result<()> {
     guarded(|| {
         // SAFETY: the arena is this thread's, and has the size that the step asked for.
         with_arena(step.arena_bytes(), |arena| unsafe { step.run(0..step.units(), arena) })?;
-        step.conclude(start.map_or(Duration::ZERO, |start| start.elapsed()))
+        step.conclude(start.map(|start| start.elapsed()))
     })
 }
 
@@ -222,7 +222,7 @@ impl Job {
     fn conclude(self) -> (Execution, Result<()>) {
         let step = self.execution.command.current_step();
         let busy = Duration::from_nanos(self.busy.load(Relaxed));
-        let concluded = guarded(|| step.map_or(Ok(()), |step| step.conclude(busy)));
+        let concluded = guarded(|| step.map_or(Ok(()), |step| step.conclude(Some(busy))));
         (self.execution, self.failure.into_inner().map_or(concluded, Err))
     }
 }
