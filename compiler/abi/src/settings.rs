@@ -34,7 +34,7 @@ macro_rules! settings {
 
 settings! {
     ISA: "The highest instruction set to use: `sse`, `avx2` or `avx512`.",
-    WIDTH: "Work-items per vector and vectors in flight, as `1`, `8` or `16x4`, instead of the compiler's choice.",
+    WIDTH: "Work-items per vector and vectors in flight, as `1`, `8`, `16x4` or `8x2x4` (two columns, four rows), instead of the compiler's choice.",
     EFFORT: "`quick` or `thorough` compiles every kernel in that tier, instead of by how much work it does.",
     THREADS: "How many threads run kernels. The default is the CPUs that the process may use.",
     MEMORY: "The bound on buffers, images and shared memory together, in MiB. The default is three quarters of the memory.",

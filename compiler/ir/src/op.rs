@@ -201,6 +201,19 @@ pub enum IntPredicate {
     Uge,
 }
 
+impl IntPredicate {
+    pub fn negated(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Ne, Eq, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult][self as usize]
+    }
+
+    /// The same test with its operands exchanged.
+    pub fn swapped(self) -> IntPredicate {
+        use IntPredicate::*;
+        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatPredicate {
     Oeq,

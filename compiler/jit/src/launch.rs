@@ -9,7 +9,7 @@ use ferrocl_abi::float_mode::DefaultFloatMode;
 use ferrocl_abi::launch::{LaunchBlock, NdRange};
 use ferrocl_abi::limits::BASE_ALIGNMENT;
 use ferrocl_abi::services::Services;
-use ferrocl_workgroup::Space;
+use ferrocl_workgroup::{SCRAP_BYTES, Space};
 use smallvec::SmallVec;
 
 use crate::accumulate::OwnCopy;
@@ -103,7 +103,7 @@ impl Launch {
         Ok(Launch {
             units: units.ok_or_else(|| Error("the launch has more than 2^62 work-items".into()))?,
             variables: request.variables.expose_provenance(),
-            arena_bytes: used,
+            arena_bytes: used + SCRAP_BYTES as usize,
             variant,
             range,
             groups,

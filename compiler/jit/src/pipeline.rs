@@ -15,14 +15,11 @@ use crate::facts::{ArgFacts, Facts};
 use crate::source::{Source, expand};
 use crate::{Error, images, specialise};
 
-/// The width and the number of vectors that `FERROCL_WIDTH` asks for.
-pub static FORCED_WIDTH: LazyLock<Option<(u16, u16)>> = LazyLock::new(|| {
+/// The width, columns and rows that `FERROCL_WIDTH` asks for.
+pub static FORCED_WIDTH: LazyLock<Option<[u16; 3]>> = LazyLock::new(|| {
     let text = settings::WIDTH.get()?;
-    let (width, vectors) = text.split_once('x').unwrap_or((&text, "1"));
-    let parse = |text: &str, most: u16| {
-        text.parse().ok().filter(|&count: &u16| count.is_power_of_two() && count <= most)
-    };
-    parse(width, 64).zip(parse(vectors, 16))
+    let mut counts = text.split('x').chain(["1", "1"]).map(|count| count.parse::<u16>().ok().filter(|count| count.is_power_of_two()));
+    Some([counts.next()??, counts.next()??, counts.next()??]).filter(|&[width, columns, rows]| width <= 64 && columns.saturating_mul(rows) <= 16)
 });
 
 pub struct Pipeline<'a> {

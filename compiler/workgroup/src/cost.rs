@@ -5,14 +5,17 @@ use ferrocl_abi::isa::Isa;
 use ferrocl_ir::builtin::Stage;
 use ferrocl_ir::{BinaryOp, Block, FuncId, Function, Module, Op, Terminator, Type, UnaryOp, Value};
 
+use rustc_hash::FxHashMap;
+
 use crate::KERNEL;
+use crate::analysis::counter::{step_of, trip_count};
 use crate::analysis::Analysis;
 use crate::analysis::groups::{self, Group, Pattern};
 use crate::analysis::provenance::Provenance;
 use crate::analysis::shape::Lanes;
 
 /// The guess for a loop of unknown length.
-const UNKNOWN_TRIPS: f32 = 32.0;
+pub const UNKNOWN_TRIPS: f32 = 32.0;
 /// How many operations the processor looks ahead, and so how far one batch overlaps the next.
 const WINDOW: f32 = 200.0;
 /// The operations that a late built-in becomes.
@@ -32,6 +35,7 @@ pub struct Estimator<'a> {
     pub provenance: &'a Provenance,
     pub isa: Isa,
     pub suspends: bool,
+    pub trips: &'a FxHashMap<Block, f32>,
 }
 
 /// The operations of a function and of all that it calls, each call counted.
@@ -80,8 +84,9 @@ impl Estimator<'_> {
                 }
             }
             let once = self.iteration(&own, index, &sizes) + inner;
-            let trips = if index == 0 { Some(1.0) } else { trip_count(f, &level.nodes) };
+            let trips = if index == 0 { Some(1.0) } else { trip_count(f, level.nodes[0], level.nodes[level.nodes.len() - 1]) };
             bounded &= trips.is_some();
+            let trips = self.trips.get(&level.nodes[0]).copied().or(trips);
             let waits =
                 if schedule.is_divergent { 1.0 + 0.12 * (analysis.tile.items() as f32).log2() } else { 1.0 };
             costs[index] = once * waits * trips.unwrap_or(UNKNOWN_TRIPS)
@@ -148,7 +153,7 @@ impl Estimator<'_> {
     }
 
     fn registers(&self, ty: Type) -> f32 {
-        (ty.with_lanes(self.analysis.tile.width).bytes() as f32 / self.isa.vector_bytes() as f32).max(1.0)
+        (ty.with_lanes(ty.lanes * self.analysis.tile.width).bytes() as f32 / self.isa.vector_bytes() as f32).max(1.0)
     }
 
     /// The most vector registers that these blocks' own values fill at once.
@@ -169,7 +174,7 @@ impl Estimator<'_> {
         for (at, &value) in order.iter().enumerate() {
             live -= freed[at];
             let (shape, ty) = (analysis.shape(value), f[value].ty);
-            if shape.lanes == Lanes::Varying && ty.bits() > 1 && !ty.is_ptr() {
+            if (shape.lanes == Lanes::Varying || ty.is_vector()) && ty.bits() > 1 && !ty.is_ptr() {
                 let registers = self.registers(ty) * shape.spread.copies(analysis.tile) as f32;
                 freed[last_use[value].max(at + 1)] += registers;
                 live += registers;
@@ -189,14 +194,15 @@ impl Estimator<'_> {
         use BinaryOp::*;
         let (analysis, f) = (self.analysis, self.analysis.function);
         let (inst, width) = (&f[value], f32::from(analysis.tile.width));
-        let is_scalar = analysis.shape(value).lanes != Lanes::Varying;
+        let has_vectors = inst.ty.is_vector() || inst.args.iter().any(|&arg| f[arg].ty.is_vector());
+        let is_scalar = analysis.shape(value).lanes != Lanes::Varying && !has_vectors;
         let is_shared = |index: usize| analysis.shape(inst.args[index]).lanes == Lanes::Uniform;
         let widest = inst
             .args
             .iter()
             .map(|&arg| f[arg].ty)
             .chain([inst.ty])
-            .max_by_key(|ty| ty.bits())
+            .max_by_key(|ty| ty.bytes())
             .unwrap_or(inst.ty);
         let registers = if is_scalar { 1.0 } else { self.registers(widest) };
         let unit = if is_scalar && !inst.ty.is_float() { 0.2 } else { 0.4 * registers };
@@ -207,7 +213,7 @@ impl Estimator<'_> {
             }
             Op::PtrAdd => (0.1, 0.0),
             Op::Cast(_) if widest == Type::I64 && inst.ty.is_int() => (0.1, 0.0),
-            Op::Load(_) | Op::Store(_) if is_shared(0) => (0.5, 5.0),
+            Op::Load(_) | Op::Store(_) if is_shared(0) => (0.5 * registers, 5.0),
             Op::Load(_) | Op::Store(_) => group.map_or((0.0, 8.0), |group| self.access(group)),
             Op::Atomic { .. } => {
                 let each = if self.provenance.class(KERNEL, inst.args[0]).is_unshared() { 2.0 } else { 15.0 };
@@ -237,34 +243,18 @@ impl Estimator<'_> {
         let affine = analysis.shape(f[leader].args[0]).lanes.affine();
         let (registers, used) =
             (self.registers(Type::int(8 * group.field_bytes as u16)), group.members.len() as f32);
-        let (whole, single) = if group.is_store { (1.2, 2.5) } else { (0.7, 1.5) };
+        let (whole, single) = if group.is_store { (1.2, 2.0) } else { (0.7, 1.3) };
+        let pieces = (group.fields as f32 * group.field_bytes as f32 / 16.0).ceil().min(used);
+        let by_record = pieces * width * whole + used * registers;
         match group.pattern(affine.map(|affine| affine.stride)) {
             Pattern::Uniform => (used, 8.0),
             Pattern::Strided(pitch) => {
                 let pitch = pitch.abs() as f32;
-                (registers * pitch * (whole + 0.5 * pitch.log2()), 8.0)
+                let shuffled = registers * pitch * (whole + 0.5 * pitch.log2());
+                (if self.isa < Isa::Avx512 && pitch >= 4.0 && group.field_bytes >= 4 { by_record } else { shuffled }, 8.0)
             }
-            Pattern::Scattered => (single * width + (used - 1.0) * 3.0 * registers, 20.0 + width),
+            Pattern::Scattered if used == 1.0 => (single * width, 20.0 + width),
+            Pattern::Scattered => (by_record + if affine.is_some() { 0.0 } else { width }, 20.0 + width),
         }
     }
-}
-
-/// What an iteration adds to a counter.
-fn step_of(f: &Function, phi: Value) -> Option<Value> {
-    let adds = |&&next: &&Value| {
-        matches!(f[next].op, Op::Binary(BinaryOp::Add) | Op::PtrAdd) && f[next].args[0] == phi
-    };
-    let next = f[phi].args.iter().find(adds).filter(|&&next| !f[next].ty.is_float())?;
-    Some(f[*next].args[1])
-}
-
-/// The iterations of a loop whose latch compares a counter with a constant.
-fn trip_count(f: &Function, nodes: &[Block]) -> Option<f32> {
-    let condition = &f[f[*nodes.last()?].terminator.operand()?];
-    let (Op::ICmp(_), &[counter, limit]) = (&condition.op, &condition.args[..]) else { return None };
-    let phi = f.phis(nodes[0]).find(|&phi| phi == counter || f[phi].args.contains(&counter))?;
-    let start = f[phi].args.iter().find_map(|&arg| f.signed_constant(arg))?;
-    let trips =
-        (f.signed_constant(limit)? as f32 - start as f32) / f.signed_constant(step_of(f, phi)?)? as f32;
-    (trips >= 0.0 && trips.is_finite()).then_some(trips + 1.0)
 }

@@ -13,17 +13,18 @@ mod lower;
 mod plan;
 mod setup;
 mod suspend;
+mod traits;
 
-use ferrocl_ir::{FuncId, Function, Global, Module, Type};
+use ferrocl_ir::{FuncId, Function, Module, Type};
 
 use analysis::provenance::Provenance;
 use context::Statics;
 pub use emit::atomic::identity;
 use emit::{Output, Version};
 use entry::EntryPoint;
-use lower::ids::Mapping;
-use plan::Traits;
+use plan::{Body, Plan};
 pub use setup::*;
+use traits::Traits;
 
 /// The kernel in what `generate` takes, and the entry point in what it gives.
 pub const KERNEL: FuncId = FuncId::FIRST;
@@ -48,22 +49,25 @@ pub struct Generated {
 /// `module` has the form that `ferrocl_llvm::simplify` gives. The entry point takes the kernel's name.
 pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
     lower::copies::own_struct_params(&mut module, &setup.params);
+    let has_vectors = module.functions.values().any(|f| f.insts().any(|value| f[value].ty.is_vector()));
+    let mut whole = has_vectors.then(|| module.clone());
     lower::scalarise::scalarise(&mut module);
-    lower::copies::expand(&mut module, &setup.params);
+    whole.iter_mut().chain([&mut module]).for_each(|module| lower::copies::expand(module, &setup.params));
     let accumulators = lower::accumulators::find(&module, &setup.params);
     let setup = &mut setup.clone();
     accumulators.iter().for_each(|found| setup.params[found.param as usize].kind = ParamKind::Local);
 
     let traits = Traits::of(&module, setup)?;
-    let plan = plan::choose(&module, setup, &traits)?;
-    let version = |tile, is_guarded| version(&module, plan.mapping, &traits, tile, is_guarded);
+    let plan = plan::choose(Body::new(module), whole.map(Body::new), setup, &traits)?;
+    let module = &plan.body.module;
+    let version = |tile, is_guarded| version(&plan, &traits, tile, is_guarded);
     let fast = plan.has_fast_version.then(|| version(plan.tile, false)).transpose()?;
     let general =
         version(if fast.is_some() { Tile { columns: 1, rows: 1, ..plan.tile } } else { plan.tile }, true)?;
 
     let mut output = Output {
         module: Module { globals: module.globals.clone(), files: module.files.clone(), ..Module::default() },
-        statics: Statics::new(&module, setup),
+        statics: Statics::new(module, setup),
         remarks: Vec::new(),
         has_streamed: false,
         instances: Default::default(),
@@ -90,17 +94,9 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
     Ok(Generated { module: output.module, layout, remarks: output.remarks })
 }
 
-fn version<'a>(
-    source: &Module,
-    mapping: Mapping<'a>,
-    traits: &Traits,
-    tile: Tile,
-    is_guarded: bool,
-) -> Result<Version<'a>, Error> {
-    let setup = mapping.setup;
-    let globals = source.globals.values().map(Global::without_contents).collect();
-    let mut module = Module { functions: source.functions.clone(), globals, ..Module::default() };
-    module.functions.values_mut().for_each(|f| mapping.lower(f));
+fn version<'a>(plan: &Plan<'a>, traits: &Traits, tile: Tile, is_guarded: bool) -> Result<Version<'a>, Error> {
+    let (mapping, setup) = (plan.mapping, plan.mapping.setup);
+    let mut module = plan.body.mapped(mapping);
     if is_guarded {
         mapping.guard(&mut module.functions[KERNEL], tile);
     }

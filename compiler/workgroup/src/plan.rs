@@ -1,96 +1,54 @@
 //! Chooses the tile: the width, its direction, and how many vectors are in flight.
 
-use ferrocl_ir::builtin::Stage;
-use ferrocl_ir::{AtomicOp, Block, Global, Module, Op, Query, Scope};
+use std::rc::Rc;
 
+use ferrocl_ir::{Block, Global, Module};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::counter::trip_count;
+use crate::analysis::groups::{self, Pattern};
 use crate::analysis::provenance::Provenance;
-use crate::analysis::{Analysis, Inputs, count_uses, polling};
-use crate::cost::{Cost, Estimator};
+use crate::analysis::{Analysis, Inputs};
+use crate::cost::{Cost, Estimator, UNKNOWN_TRIPS};
 use crate::lower::ids::Mapping;
+use crate::lower::unroll;
 use crate::setup::{SMALL_OBJECT, Setup, Space, Tile};
+use crate::traits::Traits;
 use crate::{Error, KERNEL};
 
 /// The operations of a batch, all its vectors counted, up to which more vectors are tried.
 const TILE_BUDGET: usize = 5000;
 /// The size up to which a kernel is also emitted without masks.
 const TWO_VERSIONS_BUDGET: usize = 4000;
+/// The longest loop that is unrolled.
+const UNROLL_BUDGET: usize = 80;
 /// A later, larger candidate must be this much cheaper.
 const MARGIN: f32 = 0.95;
 
-/// What in a kernel limits the choice.
-pub struct Traits {
-    uses_sub_groups: bool,
-    has_barriers: bool,
-    has_calls: bool,
-    polls: bool,
-    /// Work-items must reach its local atomics in the order of their ids.
-    is_ordered: bool,
-    /// Streaming stores would need a fence before each of its own.
-    pub synchronises: bool,
-    pub yields: bool,
-    size: usize,
-    private_bytes: u64,
+/// One form of the work-item's code.
+pub struct Body {
+    pub module: Module,
+    /// The lengths of the kernel's loops that unrolling has hidden, by header.
+    trips: FxHashMap<Block, f32>,
 }
 
-impl Traits {
-    pub fn of(module: &Module, setup: &Setup) -> Result<Traits, Error> {
-        let any = |test: &dyn Fn(&Op) -> bool| {
-            module.functions.values().any(|f| f.insts().any(|value| test(&f[value].op)))
-        };
-        let mut polls = false;
-        for id in module.functions.keys() {
-            polls |= !polling::polling_latches(module, id)?.is_empty();
-        }
-        let is_ordered = any(&|op| matches!(op, Op::Atomic { .. })) && {
-            let provenance = Provenance::new(module, &setup.params);
-            module.functions.iter().any(|(id, f)| {
-                let uses = count_uses(f);
-                f.insts().any(|value| match f[value].op {
-                    Op::Atomic { op, .. } => {
-                        (uses[value] > 0 || op == AtomicOp::FAdd)
-                            && provenance.class(id, f[value].args[0]).is_unshared()
-                    }
-                    _ => false,
-                })
-            })
-        };
-        let uses_sub_groups = any(&|op| match op {
-            Op::Builtin(call) => call.stage == Stage::CrossLane,
-            op => *op == Op::Barrier(Scope::SubGroup),
-        });
-        let names_sub_groups = any(&|op| matches!(op, Op::Query(Query::SubGroupLane | Query::LocalLinearId)));
-        let array_bytes =
-            |op: &Op| if let &Op::Alloca { size, align } = op { size + u64::from(align) } else { 0 };
-        Ok(Traits {
-            uses_sub_groups,
-            has_barriers: any(&|op| matches!(op, Op::Barrier(scope) if *scope > Scope::SubGroup)),
-            has_calls: module.functions.len() > 1,
-            polls,
-            is_ordered,
-            synchronises: any(&|op| matches!(op, Op::Atomic { .. } | Op::Fence { .. } | Op::Host(_))),
-            yields: polls && setup.space == Space::Groups && (uses_sub_groups || names_sub_groups),
-            size: crate::cost::size(module)[KERNEL],
-            private_bytes: module
-                .functions
-                .values()
-                .flat_map(|f| f.insts().map(|value| array_bytes(&f[value].op)))
-                .sum(),
-        })
+impl Body {
+    pub fn new(module: Module) -> Rc<Body> {
+        Rc::new(Body { module, trips: FxHashMap::default() })
     }
 
-    /// Whether a group's batches must take turns.
-    pub fn suspends(&self, mapping: Mapping, tile: Tile) -> bool {
-        let is_one_batch = mapping.ends().is_some_and(|ends| (0..3).all(|d| ends[d] <= tile.span()[d]));
-        (self.has_barriers || self.yields) && !is_one_batch
-    }
-
-    pub fn yielding_latches(&self, module: &Module) -> Result<Vec<Block>, Error> {
-        if self.yields { polling::polling_latches(module, KERNEL) } else { Ok(Vec::new()) }
+    /// A copy in which ids are positions.
+    pub fn mapped(&self, mapping: Mapping) -> Module {
+        let globals = self.module.globals.values().map(Global::without_contents).collect();
+        let mut module = Module { functions: self.module.functions.clone(), globals, ..Module::default() };
+        module.functions.values_mut().for_each(|f| mapping.lower(f));
+        module
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Plan<'a> {
+    pub body: Rc<Body>,
     pub mapping: Mapping<'a>,
     pub tile: Tile,
     /// Whether the tile runs without masks, with a single masked vector to fall back on.
@@ -99,29 +57,45 @@ pub struct Plan<'a> {
     pub cost: Cost,
 }
 
-struct Planner<'a> {
-    module: &'a Module,
+struct Planner<'a, 't> {
     setup: &'a Setup<'a>,
-    traits: &'a Traits,
+    traits: &'t Traits,
 }
 
-pub fn choose<'a>(module: &'a Module, setup: &'a Setup<'a>, traits: &'a Traits) -> Result<Plan<'a>, Error> {
-    let planner = Planner { module, setup, traits };
-    let single = planner.cheapest(planner.vectors())?;
-    if single.tile.width == 1 || traits.has_calls || traits.polls {
+/// `split` has only scalars. `whole` keeps the source's vector types, if it has any, and suits width 1 alone.
+pub fn choose<'a>(split: Rc<Body>, whole: Option<Rc<Body>>, setup: &'a Setup<'a>, traits: &Traits) -> Result<Plan<'a>, Error> {
+    let planner = Planner { setup, traits };
+    let mut singles = Vec::new();
+    for (mapping, tile) in planner.vectors() {
+        let body = match &whole {
+            Some(whole) if tile.width == 1 => whole.clone(),
+            _ if tile.width > 1 && setup.thorough => planner.unrolled(&split, mapping, tile)?,
+            _ => split.clone(),
+        };
+        singles.extend(planner.evaluate(&body, mapping, &[tile])?);
+    }
+    let unsplit = singles.iter().find(|plan| plan.tile.width == 1 && whole.is_some()).cloned();
+    let single = cheapest(singles)?;
+    if traits.has_calls || traits.polls {
         return Ok(single);
     }
-    let with = |tile| (single.mapping, tile);
-    match setup.forced {
-        Some((_, columns)) if planner.fits_memory(Tile { columns, ..single.tile }) => {
-            planner.cheapest([with(Tile { columns, ..single.tile })])
-        }
-        None if setup.thorough => planner.cheapest(planner.tiles(single).into_iter().map(with)),
-        _ => Ok(single),
+    if let Some([_, columns, rows]) = setup.forced {
+        let tile = Tile { columns, rows: if traits.is_ordered { 1 } else { rows }, ..single.tile };
+        return if planner.fits_memory(tile) { cheapest(planner.evaluate(&single.body, single.mapping, &[tile])?) } else { Ok(single) };
     }
+    let mut plans = vec![single.clone()];
+    for plan in Some(single).filter(|plan| plan.tile.width > 1).into_iter().chain(unsplit).filter(|_| setup.thorough) {
+        plans.extend(planner.evaluate(&plan.body, plan.mapping, &planner.tiles(&plan))?);
+    }
+    cheapest(plans)
 }
 
-impl<'a> Planner<'a> {
+fn cheapest(plans: Vec<Plan>) -> Result<Plan, Error> {
+    let best = plans.into_iter().reduce(|best, plan| if plan.cost.cycles < best.cost.cycles * MARGIN { plan } else { best });
+    best.ok_or_else(|| Error::shape("no tile fits"))
+}
+
+impl<'a> Planner<'a, '_> {
     fn extent(&self, mapping: Mapping) -> [u64; 3] {
         let extent = self.setup.extent.map(u64::from);
         if mapping.linear { [extent.iter().product(), 1, 1] } else { extent }
@@ -149,7 +123,7 @@ impl<'a> Planner<'a> {
         if traits.polls || !self.fits_memory(Tile::single(native, 0)) {
             return vec![scalar];
         }
-        if let Some((width, _)) = setup.forced.filter(|forced| self.fits_memory(Tile::single(forced.0, 0))) {
+        if let Some([width, ..]) = setup.forced.filter(|forced| self.fits_memory(Tile::single(forced[0], 0))) {
             return vec![(plain, Tile::single(width, 0))];
         }
         let mut candidates = Vec::new();
@@ -171,7 +145,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Larger tiles of the chosen vector, the smallest first.
-    fn tiles(&self, single: Plan) -> Vec<Tile> {
+    fn tiles(&self, single: &Plan) -> Vec<Tile> {
         let (vector, extent) = (single.tile, self.extent(single.mapping));
         let others = (0..3).filter(|&d| d != vector.along);
         let across = others.rev().max_by_key(|&d| extent[usize::from(d)].min(4)).unwrap_or(vector.across);
@@ -187,8 +161,7 @@ impl<'a> Planner<'a> {
             let is_affordable = tile.vectors() <= 16
                 && tile.vectors() * self.traits.size <= TILE_BUDGET
                 && self.fits_memory(tile);
-            if tile == vector
-                || (is_affordable && u64::from(columns) <= most_columns && u64::from(rows) <= most_rows)
+            if tile != vector && is_affordable && u64::from(columns) <= most_columns && u64::from(rows) <= most_rows
             {
                 tiles.push(tile);
             }
@@ -197,40 +170,54 @@ impl<'a> Planner<'a> {
         tiles
     }
 
-    fn cheapest(&self, candidates: impl IntoIterator<Item = (Mapping<'a>, Tile)>) -> Result<Plan<'a>, Error> {
-        let mut best: Option<Plan> = None;
-        for (mapping, tile) in candidates {
-            let plan = self.evaluate(mapping, tile)?;
-            best = best.filter(|best| plan.cost.cycles >= best.cost.cycles * MARGIN).or(Some(plan));
+    /// Unrolls the loops in which this vector's lanes each walk a row of their own.
+    fn unrolled(&self, body: &Rc<Body>, mapping: Mapping, tile: Tile) -> Result<Rc<Body>, Error> {
+        let f = &body.module.functions[KERNEL];
+        let is_short_loop = |&block: &Block| f[block].terminator.successors().contains(&block) && f[block].insts.len() <= UNROLL_BUDGET;
+        let loops: Vec<Block> = f.blocks.keys().filter(is_short_loop).collect();
+        if loops.is_empty() {
+            return Ok(body.clone());
         }
-        best.ok_or_else(|| Error::shape("no tile fits"))
+        let module = body.mapped(mapping);
+        let (mapped, provenance) = (&module.functions[KERNEL], Provenance::new(&module, &self.setup.params));
+        let analysis = Analysis::new(mapped, &Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: false })?;
+        let mut unrolled = Body { module: body.module.clone(), trips: FxHashMap::default() };
+        for block in loops.into_iter().filter(|&block| !analysis.schedule.levels[analysis.nest.level_of[block]].is_divergent) {
+            let gains = groups::find(&analysis, &provenance, KERNEL, block).values().any(|group| {
+                let (access, pointer) = (group.leader.0, mapped[group.leader.0].args[0]);
+                let pattern = group.pattern(analysis.shape(pointer).lanes.affine().map(|affine| affine.stride));
+                let is_small = provenance.class(KERNEL, pointer).is_small();
+                !matches!(pattern, Pattern::Uniform | Pattern::Strided(-2..=2)) && unroll::walks(mapped, block, access, is_small)
+            });
+            let trips = trip_count(f, block, block).unwrap_or(UNKNOWN_TRIPS);
+            let preheader = analysis.cfg.predecessors[block].iter().find(|&&from| from != block).filter(|_| gains);
+            if let Some(copy) = preheader.and_then(|&from| unroll::unroll(&mut unrolled.module.functions[KERNEL], from, block)) {
+                unrolled.trips.extend([(copy, trips / unroll::FACTOR as f32), (block, 1.0)]);
+            }
+        }
+        Ok(Rc::new(unrolled))
     }
 
-    fn evaluate(&self, mapping: Mapping<'a>, tile: Tile) -> Result<Plan<'a>, Error> {
+    fn evaluate(&self, body: &Rc<Body>, mapping: Mapping<'a>, tiles: &[Tile]) -> Result<Vec<Plan<'a>>, Error> {
         let (setup, traits) = (self.setup, self.traits);
-        let suspends = traits.suspends(mapping, tile);
-        let has_fast_version = setup.thorough
-            && tile.width > 1
-            && !(traits.has_barriers || traits.polls || traits.has_calls)
-            && traits.size <= TWO_VERSIONS_BUDGET;
-        let mut module = Module { functions: self.module.functions.clone(), ..Module::default() };
-        module.globals = self.module.globals.values().map(Global::without_contents).collect();
-        mapping.lower(&mut module.functions[KERNEL]);
-        let inputs = Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: has_fast_version };
-        let analysis = Analysis::new(&module.functions[KERNEL], &inputs)?;
-        let provenance = Provenance::new(&module, &setup.params);
-        let batch = Estimator {
-            module: &module,
-            analysis: &analysis,
-            provenance: &provenance,
-            isa: setup.isa,
-            suspends,
+        if tiles.is_empty() {
+            return Ok(Vec::new());
         }
-        .batch();
-        let (extent, span) = (self.extent(mapping), tile.span());
-        let filled: f32 =
-            (0..3).map(|d| extent[d] as f32 / extent[d].next_multiple_of(span[d]) as f32).product();
-        let cost = Cost { cycles: batch.cycles / (tile.items() as f32 * filled), ..batch };
-        Ok(Plan { mapping, tile, has_fast_version, cost })
+        let module = &body.mapped(mapping);
+        let provenance = &Provenance::new(module, &setup.params);
+        let evaluate = |&tile: &Tile| {
+            let has_fast_version = setup.thorough
+                && tile.items() > 1
+                && !(traits.has_barriers || traits.polls || traits.has_calls)
+                && traits.size <= TWO_VERSIONS_BUDGET;
+            let inputs = Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: has_fast_version };
+            let (analysis, suspends) = (&Analysis::new(&module.functions[KERNEL], &inputs)?, traits.suspends(mapping, tile));
+            let batch = Estimator { module, analysis, provenance, isa: setup.isa, suspends, trips: &body.trips }.batch();
+            let (extent, span) = (self.extent(mapping), tile.span());
+            let filled: f32 = (0..3).map(|d| extent[d] as f32 / extent[d].next_multiple_of(span[d]) as f32).product();
+            let cost = Cost { cycles: batch.cycles / (tile.items() as f32 * filled), ..batch };
+            Ok(Plan { body: body.clone(), mapping, tile, has_fast_version, cost })
+        };
+        tiles.iter().map(evaluate).collect()
     }
 }

@@ -7,7 +7,7 @@ use ferrocl_ir::{AtomicOp, GlobalId, Loc};
 pub const SMALL_OBJECT: u64 = 1 << 30;
 /// With `Setup::small_ids`, every global id and size is below this.
 pub const SMALL_ID: u64 = 1 << 30;
-/// The arena starts with this many bytes that inactive lanes may read and write.
+/// The arena starts and ends with this many bytes that inactive lanes may read and write.
 pub const SCRAP_BYTES: u64 = 256;
 
 #[derive(Clone, Debug)]
@@ -24,8 +24,8 @@ pub struct Setup<'a> {
     pub params: Vec<Param>,
     /// Whether to spend compile time on several vectors in flight and an unmasked interior.
     pub thorough: bool,
-    /// The width and the number of vectors that the user asked for.
-    pub forced: Option<(u16, u16)>,
+    /// The width, columns and rows that the user asked for.
+    pub forced: Option<[u16; 3]>,
     pub variable_offsets: &'a [(GlobalId, u64)],
 }
 

@@ -1,6 +1,7 @@
 //! What the vectoriser learns of the code of one work-item.
 
 pub mod address;
+pub mod counter;
 pub mod groups;
 pub mod nest;
 pub mod polling;

@@ -140,10 +140,10 @@ impl Emitter<'_, '_> {
 
     fn update_row(&mut self, update: &Update, start: Value, operand: Value, mask: Value) -> Value {
         let access = Access::aligned(update.ty.bytes());
-        let load = Transfer { element: update.ty, access, mask, used: vec![true], stored: None };
-        let old = self.strided(&load, start, 1)[0];
+        let load = Transfer { element: update.ty, access, mask, is_unshared: true, used: vec![true], stored: None };
+        let old = self.in_a_row(&load, start, 1)[0];
         let new = updated(&mut self.b, update.op, old, &[operand]);
-        self.strided(&Transfer { stored: Some(vec![Some(new)]), ..load }, start, 1);
+        self.in_a_row(&Transfer { stored: Some(vec![Some(new)]), ..load }, start, 1);
         old
     }
 

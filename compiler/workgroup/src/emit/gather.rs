@@ -5,7 +5,8 @@ use ferrocl_ir::{Access, BinaryOp, Builder, CastOp, Op, Type, Value};
 use super::Emitter;
 use super::mask::pick;
 use super::memory::Transfer;
-use super::shuffle::{concatenate, deinterleave, interleave, pack, slice, unpack};
+use super::records::Records;
+use super::shuffle::{pack, unpack};
 use crate::analysis::address::split_root;
 use crate::lower::reinterpret;
 use crate::setup::{RemarkKind, SMALL_OBJECT};
@@ -21,6 +22,12 @@ pub(super) struct Places {
 }
 
 impl Places {
+    /// Lanes that are `stride` bytes apart, and together span less than a small object's size.
+    pub fn strided(b: &mut Builder, base: Value, stride: i64, lanes: u16) -> Places {
+        let offsets = b.int_vector(Type::I32, (0..lanes.into()).map(|lane: i64| lane * stride));
+        Places { base, offsets, scale: 1, is_near: true }
+    }
+
     pub fn address(self, b: &mut Builder, lane: Value) -> Value {
         let offset = pick(b, self.offsets, lane);
         self.at(b, offset)
@@ -44,8 +51,8 @@ impl Emitter<'_, '_> {
         let (width, stride) = (i64::from(self.tile.width), self.stride(pointer));
         let is_near = stride.checked_mul(width).is_some_and(|reach| reach.unsigned_abs() < SMALL_OBJECT);
         if self.shape(pointer).lanes.is_exact() && is_near {
-            let offsets = self.b.int_vector(Type::I32, (0..width).map(|lane| lane * stride));
-            return Places { base: self.first(pointer, vector), offsets, scale: 1, is_near };
+            let first = self.first(pointer, vector);
+            return Places::strided(&mut self.b, first, stride, self.tile.width);
         }
         let (root, offsets) = split_root(self.source, pointer);
         if self.is_uniform(root) {
@@ -109,39 +116,44 @@ impl Emitter<'_, '_> {
     ) -> Vec<Value> {
         self.remark(if transfer.stored.is_some() { RemarkKind::Scatter } else { RemarkKind::Gather });
         let places = self.places(pointer, vector).moved(&mut self.b, back);
-        let transfer = &Transfer {
-            access: Access { streaming: false, ..transfer.access },
-            used: transfer.used.clone(),
-            stored: transfer.stored.clone(),
-            ..*transfer
-        };
-        let (element, fields) = (transfer.element, transfer.used.len());
-        let used = transfer.used.iter().filter(|&&used| used).count();
-        let is_solid = fields > 1 && (transfer.stored.is_none() || used == fields);
+        self.at_places(transfer, places)
+    }
+
+    pub(super) fn at_places(&mut self, transfer: &Transfer, places: Places) -> Vec<Value> {
+        let transfer = &Transfer { access: Access { streaming: false, ..transfer.access }, ..transfer.clone() };
+        let (fields, size) = (transfer.used.len(), transfer.element.bytes() as usize);
+        let mut loaded = vec![self.b.undef(self.wide(transfer.element)); fields];
+        // A load may take a short gap along.
+        let longest_gap = if transfer.stored.is_some() { 0 } else { 8 / size };
+        let used: Vec<usize> = (0..fields).filter(|&field| transfer.used[field]).collect();
+        for run in used.chunk_by(|field, next| next - field <= longest_gap + 1) {
+            let run = run[0]..run[run.len() - 1] + 1;
+            let places = places.moved(&mut self.b, (run.start * size) as i64);
+            let stored = transfer.stored.as_ref().map(|stored| &stored[run.clone()]);
+            let results = self.one_run(transfer, places, run.len(), stored);
+            loaded[run.start..][..results.len()].copy_from_slice(&results);
+        }
+        if transfer.stored.is_some() { Vec::new() } else { loaded }
+    }
+
+    /// Neighbouring fields.
+    fn one_run(&mut self, transfer: &Transfer, places: Places, fields: usize, stored: Option<&[Option<Value>]>) -> Vec<Value> {
+        let element = transfer.element;
         let bytes = fields as u32 * element.bytes();
-        if is_solid && matches!(bytes, 2 | 4 | 8) {
+        if fields == 1 {
+            return self.one_field(transfer, places, element, stored.and_then(|stored| stored[0])).into_iter().collect();
+        }
+        if matches!(bytes, 2 | 4) {
             let record = Type::int(8 * bytes as u16);
-            let packed = transfer
-                .stored
-                .as_ref()
-                .map(|stored| pack(&mut self.b, stored, record.with_lanes(self.tile.width)));
+            let packed = stored.map(|stored| pack(&mut self.b, stored, record.with_lanes(self.tile.width)));
             let Some(records) = self.one_field(transfer, places, record, packed) else { return Vec::new() };
             return (0..fields).map(|field| unpack(&mut self.b, records, field, element)).collect();
         }
-        if is_solid && fields <= 4 * used {
-            return self.whole_records(transfer, places);
-        }
-        let blank = self.b.undef(self.wide(element));
-        let field = |field: usize| {
-            let places = places.moved(&mut self.b, field as i64 * i64::from(element.bytes()));
-            let stored = transfer.stored.as_ref().and_then(|stored| stored[field]);
-            transfer.used[field]
-                .then(|| self.one_field(transfer, places, element, stored))
-                .flatten()
-                .unwrap_or(blank)
-        };
-        let loaded = (0..fields).map(field).collect();
-        if transfer.stored.is_some() { Vec::new() } else { loaded }
+        let pointers = &self.pointers(places, transfer.mask);
+        let records = Records { pointers, element, access: transfer.access, fields };
+        let Some(stored) = stored else { return records.load(&mut self.b) };
+        records.store(&mut self.b, &stored.iter().copied().flatten().collect::<Vec<_>>());
+        Vec::new()
     }
 
     fn one_field(
@@ -182,46 +194,14 @@ impl Emitter<'_, '_> {
         Some(reinterpret(b, bits, ty))
     }
 
-    /// One access for each lane's record, and a transposition.
-    fn whole_records(&mut self, transfer: &Transfer, places: Places) -> Vec<Value> {
-        let (width, fields) = (usize::from(self.tile.width), transfer.used.len());
-        let (padded, record) = (fields.next_power_of_two(), transfer.element.with_lanes(fields as u16));
-        let is_full = self.is_full(transfer.mask);
-        let b = &mut self.b;
-        let pointers: Vec<Value> = if is_full {
-            b.components(places.offsets).into_iter().map(|offset| places.at(b, offset)).collect()
-        } else {
-            let (all, scrap) = (places.at(b, places.offsets), b.splat(self.context.arena, width as u16));
-            let safe = b.select(transfer.mask, all, scrap);
-            b.components(safe)
-        };
-        let Some(stored) = &transfer.stored else {
-            let load = |&pointer: &Value| {
-                let loaded = b.emit(Op::Load(transfer.access), record, &[pointer]);
-                slice(b, loaded, 0, padded)
-            };
-            let records: Vec<Value> = pointers.iter().map(load).collect();
-            let vectors = regroup(b, &records, width);
-            return deinterleave(b, &vectors)[..fields].to_vec();
-        };
-        let gap = b.undef(transfer.element.with_lanes(width as u16));
-        let columns: Vec<Value> =
-            (0..padded).map(|field| stored.get(field).copied().flatten().unwrap_or(gap)).collect();
-        let vectors = interleave(b, &columns);
-        for (pointer, whole) in pointers.into_iter().zip(regroup(b, &vectors, padded)) {
-            let record = slice(b, whole, 0, fields);
-            b.emit(Op::Store(transfer.access), Type::VOID, &[pointer, record]);
+    /// Each lane's address, or the scrap's for a lane that is off.
+    fn pointers(&mut self, places: Places, mask: Value) -> Vec<Value> {
+        let (is_full, b) = (self.is_full(mask), &mut self.b);
+        if is_full {
+            return b.components(places.offsets).into_iter().map(|offset| places.at(b, offset)).collect();
         }
-        Vec::new()
+        let (all, scrap) = (places.at(b, places.offsets), b.splat(self.context.arena, self.tile.width));
+        let safe = b.select(mask, all, scrap);
+        b.components(safe)
     }
-}
-
-/// The same elements in vectors of `lanes` lanes. Both lengths are powers of two.
-fn regroup(b: &mut Builder, vectors: &[Value], lanes: usize) -> Vec<Value> {
-    let old = usize::from(b.ty(vectors[0]).lanes);
-    if old <= lanes {
-        return vectors.chunks(lanes / old).map(|parts| concatenate(b, parts)).collect();
-    }
-    let pieces = vectors.iter().flat_map(|&vector| (0..old).step_by(lanes).map(move |start| (vector, start)));
-    pieces.map(|(vector, start)| slice(b, vector, start, lanes)).collect()
 }

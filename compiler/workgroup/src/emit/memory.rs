@@ -12,11 +12,14 @@ use crate::lower::reinterpret;
 use crate::setup::SMALL_OBJECT;
 
 /// One copy of a group of accesses.
+#[derive(Clone)]
 pub(super) struct Transfer {
     /// The type in which every field moves.
     pub element: Type,
     pub access: Access,
     pub mask: Value,
+    /// Whether only this thread can reach the memory, which then lies in the arena.
+    pub is_unshared: bool,
     /// Which fields are accessed.
     pub used: Vec<bool>,
     /// For a store, the vector of each field that is used.
@@ -30,7 +33,9 @@ impl Emitter<'_, '_> {
         let access = |e: &mut Self, vector: usize| {
             let pointer = e.first(inst.args[0], vector);
             let mut args = vec![e.safe_address(pointer, spread, vector)];
-            if let Some(&stored) = inst.args.get(1) {
+            if let Some(&stored) = inst.args.get(1).filter(|&&stored| e.is_uniform(stored)) {
+                args.push(e.first(stored, vector));
+            } else if let Some(&stored) = inst.args.get(1) {
                 let (stored, mask) = (e.operand(stored, vector), e.mask_of(spread, vector));
                 args.push(e.last_active(stored, mask));
             }
@@ -61,7 +66,7 @@ impl Emitter<'_, '_> {
             let scattered = |e: &mut Self| e.scattered(&transfer, pointer, back, vector);
             let loaded = match (start, pattern) {
                 (Some((start, holds)), Pattern::Strided(pitch)) => {
-                    self.choose(holds, |e| e.strided(&transfer, start, pitch), scattered)
+                    self.choose(holds, |e| e.in_a_row(&transfer, start, pitch), scattered)
                 }
                 (Some((start, holds)), _) => {
                     self.choose(holds, |e| e.shared(&transfer, start, spread, vector), scattered)
@@ -112,6 +117,7 @@ impl Emitter<'_, '_> {
             element,
             access: Access { align: access.align.min(group.field_bytes), streaming, ..access },
             mask: self.mask_of(spread, vector),
+            is_unshared: class.is_unshared(),
             used,
             stored: group.is_store.then_some(stored),
         }

@@ -9,6 +9,7 @@ mod guess;
 mod mask;
 mod memory;
 mod operation;
+mod records;
 mod shuffle;
 mod strided;
 
@@ -146,7 +147,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
     }
 
     fn wide(&self, ty: Type) -> Type {
-        ty.with_lanes(self.tile.width)
+        if self.tile.width > 1 { ty.with_lanes(self.tile.width) } else { ty }
     }
 
     fn spread_of(&self, values: impl IntoIterator<Item = Value>) -> Spread {
@@ -157,7 +158,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
     fn form(&mut self, value: Value, vector: usize) -> Form {
         let inst = &self.source[value];
         let first = match inst.op {
-            Op::Const(_) | Op::Undef => self.b.emit(inst.op.clone(), inst.ty, &[]),
+            Op::Const(_) | Op::ConstVector(_) | Op::Undef => self.b.emit(inst.op.clone(), inst.ty, &[]),
             Op::Global(id) => self.context.global(&mut self.b, &self.output.statics, id),
             _ => return self.forms[value][self.shape(value).spread.copy_of(self.tile, vector)],
         };
@@ -195,7 +196,7 @@ impl<'a, 'f> Emitter<'a, 'f> {
     /// `first`, `first + stride` and so on.
     fn ramp(&mut self, first: Value, stride: i64) -> Value {
         let (ty, width) = (self.b.ty(first), self.tile.width);
-        let start = self.b.splat(first, width);
+        let start = if width > 1 { self.b.splat(first, width) } else { first };
         if stride == 0 {
             return start;
         }

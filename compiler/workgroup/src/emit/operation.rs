@@ -57,7 +57,7 @@ impl Emitter<'_, '_> {
 
     /// The form of a scalar or vector that no rule describes.
     pub(super) fn plain(&self, made: Value) -> Form {
-        if self.b.ty(made).is_vector() {
+        if self.tile.width > 1 && self.b.ty(made).is_vector() {
             Form { lanes: Some(made), ..Form::EMPTY }
         } else {
             Form { first: Some(made), ..Form::EMPTY }

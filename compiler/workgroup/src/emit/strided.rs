@@ -4,8 +4,10 @@ use ferrocl_abi::isa::Isa;
 use ferrocl_ir::{Access, BinaryOp, CastOp, IntPredicate, Op, Type, Value};
 
 use super::Emitter;
+use super::gather::Places;
 use super::memory::Transfer;
 use super::shuffle::{ANY, deinterleave, interleave, pack, reverse, slice, unpack};
+use crate::setup::SCRAP_BYTES;
 
 const CACHE_LINE: u32 = 64;
 
@@ -18,7 +20,60 @@ struct Stretch {
 
 impl Emitter<'_, '_> {
     /// Lane `i`'s record is `i * pitch` fields past `start`. A load gives a vector for each field.
-    pub(super) fn strided(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {
+    pub(super) fn in_a_row(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {
+        if self.version.setup.isa == Isa::Avx512 {
+            return self.strided(transfer, start, pitch);
+        }
+        // Without AVX-512, masked stores and shuffles across a whole vector are slow.
+        let (size, is_store) = (i64::from(transfer.element.bytes()), transfer.stored.is_some());
+        let has_gaps = is_store && transfer.used.iter().filter(|&&used| used).count() < pitch.unsigned_abs() as usize;
+        let goes_by_record = has_gaps || (size >= 4 && pitch.abs() >= 4 && !transfer.access.streaming);
+        let by_record = |e: &mut Self, transfer: &Transfer| {
+            let places = Places::strided(&mut e.b, start, pitch * size, e.tile.width);
+            e.at_places(transfer, places)
+        };
+        let all = self.full_mask()[0];
+        let whole = |e: &mut Self| {
+            let transfer = &Transfer { mask: all, ..transfer.clone() };
+            if goes_by_record { by_record(e, transfer) } else { e.strided(transfer, start, pitch) }
+        };
+        let reach = (pitch.abs() * size * i64::from(self.tile.width)) as u64;
+        if transfer.is_unshared && pitch > 0 && reach <= SCRAP_BYTES && (has_gaps || !self.is_full(transfer.mask)) {
+            return self.blended(transfer, start, pitch);
+        }
+        if self.is_full(transfer.mask) {
+            return whole(self);
+        }
+        if !is_store && pitch.abs() == 1 {
+            return self.strided(transfer, start, pitch);
+        }
+        let partial = |e: &mut Self| match size < 4 || goes_by_record {
+            true => by_record(e, transfer),
+            false => e.strided(transfer, start, pitch),
+        };
+        let is_whole = self.b.all(transfer.mask);
+        self.choose(is_whole, whole, |e| {
+            let is_needed = if is_store { e.b.any(transfer.mask) } else { e.b.int(Type::BOOL, 1) };
+            e.choose(is_needed, partial, |_| Vec::new())
+        })
+    }
+
+    /// Reads and rewrites whole stretches of the arena, which has scrap at both ends for those that stick out.
+    fn blended(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {
+        let may_be_empty = self.tile.vectors() > 1 && !self.is_full(transfer.mask);
+        let is_needed = if may_be_empty { self.b.any(transfer.mask) } else { self.b.int(Type::BOOL, 1) };
+        let start = self.b.select(is_needed, start, self.context.arena);
+        let used = vec![true; pitch as usize];
+        let whole = Transfer { mask: self.full_mask()[0], used, stored: None, ..*transfer };
+        let mut fields = self.strided(&whole, start, pitch);
+        let Some(stored) = &transfer.stored else { return fields[..transfer.used.len()].to_vec() };
+        for (old, new) in fields.iter_mut().zip(stored) {
+            *old = new.map_or(*old, |new| self.b.select(transfer.mask, new, *old));
+        }
+        self.strided(&Transfer { stored: Some(fields.into_iter().map(Some).collect()), ..whole }, start, pitch)
+    }
+
+    fn strided(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {
         if pitch > 0 {
             let is_packed = transfer.element.bytes() < 4
                 && (2..=8 / i64::from(transfer.element.bytes())).contains(&pitch);

@@ -5,6 +5,7 @@ pub mod copies;
 pub mod ids;
 pub mod private;
 pub mod scalarise;
+pub mod unroll;
 
 use ferrocl_ir::{Builder, Function, Value};
 

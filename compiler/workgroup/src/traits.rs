@@ -1,0 +1,81 @@
+//! What in a kernel limits the choice of tile.
+
+use ferrocl_ir::builtin::Stage;
+use ferrocl_ir::{AtomicOp, Block, Module, Op, Query, Scope};
+
+use crate::analysis::provenance::Provenance;
+use crate::analysis::{count_uses, polling};
+use crate::lower::ids::Mapping;
+use crate::setup::{Setup, Space, Tile};
+use crate::{Error, KERNEL};
+
+pub struct Traits {
+    pub uses_sub_groups: bool,
+    pub has_barriers: bool,
+    pub has_calls: bool,
+    pub polls: bool,
+    /// Work-items must reach its local atomics in the order of their ids.
+    pub is_ordered: bool,
+    /// Streaming stores would need a fence before each of its own.
+    pub synchronises: bool,
+    pub yields: bool,
+    pub size: usize,
+    pub private_bytes: u64,
+}
+
+impl Traits {
+    pub fn of(module: &Module, setup: &Setup) -> Result<Traits, Error> {
+        let any = |test: &dyn Fn(&Op) -> bool| {
+            module.functions.values().any(|f| f.insts().any(|value| test(&f[value].op)))
+        };
+        let mut polls = false;
+        for id in module.functions.keys() {
+            polls |= !polling::polling_latches(module, id)?.is_empty();
+        }
+        let is_ordered = any(&|op| matches!(op, Op::Atomic { .. })) && {
+            let provenance = Provenance::new(module, &setup.params);
+            module.functions.iter().any(|(id, f)| {
+                let uses = count_uses(f);
+                f.insts().any(|value| match f[value].op {
+                    Op::Atomic { op, .. } => {
+                        (uses[value] > 0 || op == AtomicOp::FAdd)
+                            && provenance.class(id, f[value].args[0]).is_unshared()
+                    }
+                    _ => false,
+                })
+            })
+        };
+        let uses_sub_groups = any(&|op| match op {
+            Op::Builtin(call) => call.stage == Stage::CrossLane,
+            op => *op == Op::Barrier(Scope::SubGroup),
+        });
+        let names_sub_groups = any(&|op| matches!(op, Op::Query(Query::SubGroupLane | Query::LocalLinearId)));
+        let array_bytes =
+            |op: &Op| if let &Op::Alloca { size, align } = op { size + u64::from(align) } else { 0 };
+        Ok(Traits {
+            uses_sub_groups,
+            has_barriers: any(&|op| matches!(op, Op::Barrier(scope) if *scope > Scope::SubGroup)),
+            has_calls: module.functions.len() > 1,
+            polls,
+            is_ordered,
+            synchronises: any(&|op| matches!(op, Op::Atomic { .. } | Op::Fence { .. } | Op::Host(_))),
+            yields: polls && setup.space == Space::Groups && (uses_sub_groups || names_sub_groups),
+            size: crate::cost::size(module)[KERNEL],
+            private_bytes: module
+                .functions
+                .values()
+                .flat_map(|f| f.insts().map(|value| array_bytes(&f[value].op)))
+                .sum(),
+        })
+    }
+
+    /// Whether a group's batches must take turns.
+    pub fn suspends(&self, mapping: Mapping, tile: Tile) -> bool {
+        let is_one_batch = mapping.ends().is_some_and(|ends| (0..3).all(|d| ends[d] <= tile.span()[d]));
+        (self.has_barriers || self.yields) && !is_one_batch
+    }
+
+    pub fn yielding_latches(&self, module: &Module) -> Result<Vec<Block>, Error> {
+        if self.yields { polling::polling_latches(module, KERNEL) } else { Ok(Vec::new()) }
+    }
+}
