@@ -12,7 +12,7 @@ use ferrocl_program::Executable;
 use crate::code::Code;
 use crate::facts::{ArgFacts, Facts};
 use crate::source::Source;
-use crate::{Error, Launch, Request, gate};
+use crate::{Error, Launch, Request, gate, work};
 
 /// A launch of this many guessed operations repays a thorough compile at once.
 const LARGE_LAUNCH: u64 = 40_000_000;
@@ -21,6 +21,8 @@ const MAX_THOROUGH: usize = 8;
 const MAX_QUICK: usize = 24;
 /// A thorough compile takes about this many times a quick one.
 const THOROUGH_COST: u32 = 3;
+/// A launch waits for better code only if this many launches like it take as long as a compile.
+const LAUNCHES_TO_REPAY: u32 = 4;
 /// After this many changes in which integer arguments vary, none is taken for a constant.
 const MAX_SURPRISES: u32 = 2;
 const DEFAULT_GROUP: u64 = 256;
@@ -162,9 +164,9 @@ impl KernelCode {
         let items = request.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
         let is_large = match &usable {
             Some(variant) if let Some(time) = variant.expected_time(items as f32) => {
-                time > variant.code.compile_time * if variant.facts.thorough { THOROUGH_COST } else { 1 }
+                time * LAUNCHES_TO_REPAY > variant.code.compile_time * if variant.facts.thorough { THOROUGH_COST } else { 1 }
             }
-            _ => items.saturating_mul(source.weight) >= LARGE_LAUNCH,
+            _ => work::guess(source, items, &actual, request) >= LARGE_LAUNCH,
         };
         match usable {
             _ if may_improve && (is_large || *FORCED_TIER == Some(true)) => self.compile_now(ideal),

@@ -13,6 +13,7 @@ mod pipeline;
 mod source;
 mod specialise;
 mod units;
+mod work;
 
 use ferrocl_abi::image::ImageDescriptor;
 use ferrocl_abi::launch::NdRange;

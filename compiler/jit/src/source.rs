@@ -7,15 +7,13 @@ use ferrocl_abi::isa::Isa;
 use ferrocl_abi::settings;
 use ferrocl_ir::builtin::{Environment, ImageFacts, Stage};
 use ferrocl_ir::source::{AddressSpace, SourceType};
-use ferrocl_ir::{CastOp, FuncId, Function, Global, KernelInfo, Module, Op, Query, Storage, cfg};
+use ferrocl_ir::{CastOp, FuncId, Global, KernelInfo, Module, Op, Query, Storage};
 use ferrocl_program::Executable;
 use ferrocl_workgroup::KERNEL;
 
-pub static IS_CHECKED: LazyLock<bool> = LazyLock::new(|| settings::CHECK.is_on());
+use crate::work::Weight;
 
-/// How often a loop is taken to run when guessing at a launch's work.
-const LOOP_WEIGHT: u64 = 32;
-const BUILTIN_WEIGHT: u64 = 20;
+pub static IS_CHECKED: LazyLock<bool> = LazyLock::new(|| settings::CHECK.is_on());
 
 pub struct Source {
     /// The kernel is first.
@@ -27,8 +25,7 @@ pub struct Source {
     pub cooperates: bool,
     /// Whether it finds pointers in memory or makes them from integers.
     pub makes_pointers: bool,
-    /// A guess at the operations of one work-item.
-    pub weight: u64,
+    pub weight: Weight,
     /// Where each argument stands in the argument block, and the block's size and alignment.
     pub offsets: Vec<u32>,
     pub argument_bytes: usize,
@@ -94,7 +91,7 @@ impl Source {
             sees_groups: cooperates || asks_for_groups,
             cooperates,
             makes_pointers,
-            weight: weight(&module, KERNEL, &mut SecondaryMap::new()),
+            weight: Weight::of(&module),
             offsets,
             argument_bytes,
             argument_align,
@@ -178,24 +175,4 @@ pub fn expand(
         }
     }
     any
-}
-
-fn weight(module: &Module, id: FuncId, known: &mut SecondaryMap<FuncId, u64>) -> u64 {
-    if known[id] == 0 {
-        let f: &Function = &module.functions[id];
-        let weigh = |value: ferrocl_ir::Value| match f[value].op {
-            Op::Call(callee) => weight(module, callee, known),
-            Op::Builtin(_) | Op::Atomic { .. } => BUILTIN_WEIGHT,
-            Op::Get(_) | Op::Set(_) => 0,
-            _ => 1,
-        };
-        let own = f.insts().map(weigh).fold(1, u64::saturating_add);
-        let mut seen = EntitySet::new();
-        let closes_loop = |&block: &ferrocl_ir::Block| {
-            seen.insert(block) && f[block].terminator.successors().iter().any(|&next| seen.contains(next))
-        };
-        let loops = cfg::reverse_post_order(f).into_iter().filter(closes_loop).count();
-        known[id] = own.saturating_mul(if loops > 0 { LOOP_WEIGHT } else { 1 });
-    }
-    known[id]
 }

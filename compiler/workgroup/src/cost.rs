@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use ferrocl_abi::isa::Isa;
 use ferrocl_ir::builtin::Stage;
-use ferrocl_ir::{BinaryOp, Block, FuncId, Function, Module, Op, Terminator, Type, UnaryOp, Value};
+use ferrocl_ir::{BinaryOp, Block, FuncId, Module, Op, Terminator, Type, UnaryOp, Value};
 
 use rustc_hash::FxHashMap;
 
@@ -221,7 +221,7 @@ impl Estimator<'_> {
                 let share = spread.copies(analysis.tile) as f32 / analysis.tile.vectors() as f32;
                 if is_shared(0) { (1.0 + merged * share, each) } else { (each * width, each) }
             }
-            Op::Barrier(_) => (if self.suspends { 12.0 } else { 0.0 }, 0.0),
+            Op::Barrier(_) => (if self.suspends { 4.0 } else { 0.0 }, 0.0),
             &Op::Call(callee) => (sizes[callee] as f32 * if width > 1.0 { 0.6 } else { 0.3 }, 0.0),
             Op::Host(_) | Op::Copy { .. } | Op::Fill { .. } => (30.0 * lanes, 0.0),
             Op::Builtin(call) if call.stage == Stage::CrossLane => (4.0, 12.0),

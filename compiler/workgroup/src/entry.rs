@@ -3,68 +3,15 @@
 use std::mem::offset_of;
 
 use ferrocl_abi::launch::Chunk;
-use ferrocl_ir::{
-    BinaryOp, Block, Builder, Flags, Function, IntPredicate, Linkage, Op, Ordering, Query, Scope,
-};
-use ferrocl_ir::{Terminator, Type, Value};
+use ferrocl_ir::{BinaryOp, Builder, Function, IntPredicate, Linkage, Op, Ordering, Query, Scope, Terminator, Type, Value};
 
 use crate::Error;
 use crate::context::Context;
 use crate::emit::{self, Output, Version};
 use crate::lower::ids::Mapping;
 use crate::setup::{Space, Tile};
-use crate::suspend::Rounds;
-
-/// A loop that runs at least once.
-struct Counter {
-    value: Value,
-    /// Its header, end and step, unless it is known to run just once.
-    repeats: Option<(Block, Value, u64)>,
-}
-
-impl Counter {
-    fn open(b: &mut Builder, start: Value, end: Value, step: u64) -> Counter {
-        if start == end
-            || b.constant(start).zip(b.constant(end)).is_some_and(|(start, end)| end - start <= step)
-        {
-            return Counter { value: start, repeats: None };
-        }
-        let (before, header) = (b.block, b.new_block());
-        b.enter(header);
-        Counter {
-            value: b.emit(Op::Phi(vec![before]), Type::I64, &[start]),
-            repeats: Some((header, end, step)),
-        }
-    }
-
-    fn close(self, b: &mut Builder) {
-        let Some((header, end, step)) = self.repeats else { return };
-        let (step, latch, after) = (b.bits(Type::I64, step), b.block, b.new_block());
-        let next =
-            b.flagged(BinaryOp::Add, self.value, step, Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP);
-        b.add_incoming(self.value, latch, next);
-        let again = b.icmp(IntPredicate::Ult, next, end);
-        b.branch(again, header, after);
-        b.block = after;
-    }
-}
-
-/// Loops over a box in steps of a tile, with the tile's own direction innermost.
-fn over_tiles<T>(
-    b: &mut Builder,
-    tile: Tile,
-    [start, end]: [[Value; 3]; 2],
-    body: impl FnOnce(&mut Builder, [Value; 3]) -> T,
-) -> T {
-    let mut order = tile.order();
-    order.reverse();
-    let mut position = start;
-    let counters = order.map(|d| Counter::open(b, start[d], end[d], tile.span()[d]));
-    order.iter().zip(&counters).for_each(|(&d, counter)| position[d] = counter.value);
-    let result = body(b, position);
-    counters.into_iter().rev().for_each(|counter| counter.close(b));
-    result
-}
+use crate::suspend::{self, Batches};
+use crate::tiles::over_tiles;
 
 pub struct EntryPoint<'a> {
     pub mapping: Mapping<'a>,
@@ -133,16 +80,11 @@ impl EntryPoint<'_> {
         let general = self.general;
         context.position_end = items[1];
         if general.suspends {
-            let mut rounds = Rounds::open(b, context.frame, general.private_bytes);
-            let frame_bytes = over_tiles(b, general.tile, items, |b, position| {
-                context.position = position;
-                rounds.batch(b, |b, frame| {
-                    context.frame = frame;
-                    emit::kernel(b, general, output, context, None)
-                })
+            let batches = Batches { tile: general.tile, items, frames: context.frame, private_bytes: general.private_bytes };
+            return suspend::run(b, batches, |b, position, frame| {
+                (context.position, context.frame) = (position, frame);
+                emit::kernel(b, general, output, context, None)
             });
-            rounds.close(b);
-            return frame_bytes;
         }
         let run_general = |b: &mut Builder, context: &mut Context, output: &mut Output, items| {
             over_tiles(b, general.tile, items, |b, position| {

@@ -13,6 +13,7 @@ mod lower;
 mod plan;
 mod setup;
 mod suspend;
+mod tiles;
 mod traits;
 
 use ferrocl_ir::{FuncId, Function, Module, Type};

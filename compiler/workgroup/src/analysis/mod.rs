@@ -9,6 +9,7 @@ pub mod provenance;
 pub mod range;
 pub mod schedule;
 pub mod shape;
+mod slope;
 mod transfer;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -31,6 +32,7 @@ pub struct Analysis<'f> {
     pub ranges: Ranges,
     pub schedule: Schedule,
     shapes: SecondaryMap<Value, Option<Shape>>,
+    slopes: SecondaryMap<Value, slope::Known>,
     /// Values that are affine only when a check of their own says so.
     pub speculated: EntitySet<Value>,
     /// Blocks before which nothing has had an effect, so that the batch can still start again in other code.
@@ -59,6 +61,7 @@ impl<'f> Analysis<'f> {
             ranges: Ranges::new(function, &cfg, inputs.tile, inputs.limits),
             schedule: Schedule::new(function, &nest, |_| false),
             shapes: SecondaryMap::new(),
+            slopes: SecondaryMap::new(),
             speculated: EntitySet::new(),
             restartable: EntitySet::new(),
             coherent: EntitySet::new(),
@@ -74,6 +77,7 @@ impl<'f> Analysis<'f> {
             analysis.follow_effects();
         }
         analysis.solve();
+        analysis.find_slopes();
         Ok(analysis)
     }
 

@@ -191,7 +191,9 @@ impl<'a> Emitter<'a, '_> {
             Target::Exit => (None, walk.schedule.is_divergent),
         };
         // An inner loop has written its exit's phis itself.
-        if nest.inner_loop(walk.index, from).is_none() {
+        let branches_together = matches!(self.source[from].terminator, Terminator::Branch(_, [yes, no]) if yes != no) && !walk.schedule.steps[place].is_divergent;
+        let is_written = target == Target::End && self.version.suspends && branches_together;
+        if nest.inner_loop(walk.index, from).is_none() && !is_written {
             self.write_phis(from, to, mask, blend);
         }
         for (&variable, &part) in owner.iter().flat_map(|&owner| &walk.arriving[owner]).zip(mask) {
@@ -225,6 +227,10 @@ impl<'a> Emitter<'a, '_> {
             }
             Terminator::Branch(condition, targets) => {
                 let edges = targets.map(|_| self.b.new_block());
+                // Written here, they need no loop over the batches of their own after a barrier.
+                if targets.contains(&walk.nodes[0]) && self.version.suspends {
+                    self.write_phis(node, walk.nodes[0], &mask, false);
+                }
                 match self.restart.filter(|_| self.analysis.coherent.contains(node)) {
                     Some(restart) => self.branch_together(condition, edges, restart),
                     None => {

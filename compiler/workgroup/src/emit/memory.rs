@@ -31,7 +31,7 @@ impl Emitter<'_, '_> {
         let inst = &self.source[value];
         let spread = self.spread_of(inst.args.iter().copied());
         let access = |e: &mut Self, vector: usize| {
-            let pointer = e.first(inst.args[0], vector);
+            let pointer = e.start_of(inst.args[0], spread, vector).0;
             let mut args = vec![e.safe_address(pointer, spread, vector)];
             if let Some(&stored) = inst.args.get(1).filter(|&&stored| e.is_uniform(stored)) {
                 args.push(e.first(stored, vector));
@@ -147,29 +147,35 @@ impl Emitter<'_, '_> {
 
     /// Lane 0's address as the active lanes imply it, and whether they follow it by the stride.
     pub(super) fn start_of(&mut self, pointer: Value, spread: Spread, vector: usize) -> (Value, Value) {
-        let (first, holds, stride) =
-            (self.first(pointer, vector), self.holds(pointer, vector), self.stride(pointer));
-        if self.shape(pointer).lanes.affine().is_some_and(|affine| affine.loose_bits == 0) {
-            return (first, holds);
-        }
+        let (first, holds, stride) = (self.first(pointer, vector), self.holds(pointer, vector), self.stride(pointer));
+        let is_exact = self.shape(pointer).lanes.affine().is_some_and(|affine| affine.loose_bits == 0);
         // Addresses in one small object that agree in their low 32 bits are the same.
-        let reach = stride.unsigned_abs().saturating_mul(self.tile.width.into());
-        if self.is_small(pointer) && reach < SMALL_OBJECT {
-            let mask = self.mask_of(spread, vector);
-            if self.is_full(mask) {
-                return (first, holds);
+        let is_near = |bytes: i64| bytes.unsigned_abs() < SMALL_OBJECT / 2;
+        if self.is_small(pointer) && is_near(stride.saturating_mul(self.tile.width.into())) {
+            let distance = self.analysis.distance(pointer, vector).filter(|&bytes| is_near(bytes));
+            let leader = if distance.is_some() { 0 } else { vector };
+            let (start, mask) = (self.first(pointer, leader), self.mask_of(spread, leader));
+            let is_true = self.is_full(mask) || (is_exact && leader == vector);
+            let start = if is_true { Some(start) } else { self.root_of(pointer, vector).map(|root| self.near(root, start)) };
+            if let Some(start) = start {
+                return (self.b.ptr_offset(start, distance.unwrap_or(0)), holds);
             }
-            if let Some(root) = self.root_of(pointer, vector) {
-                let b = &mut self.b;
-                let [to, from] = [first, root].map(|pointer| b.cast(CastOp::PtrToInt, pointer, Type::I64));
-                let offset = b.sub(to, from);
-                let offset = b.resize(offset, Type::I32, true);
-                let offset = b.resize(offset, Type::I64, true);
-                return (b.ptr_add(root, offset), holds);
-            }
+        }
+        if is_exact {
+            return (first, holds);
         }
         let lanes = self.lanes(pointer, vector);
         (first, self.follows(lanes, first, stride))
+    }
+
+    /// The address nearest to `root` that has the low 32 bits of `pointer`.
+    fn near(&mut self, root: Value, pointer: Value) -> Value {
+        let b = &mut self.b;
+        let [to, from] = [pointer, root].map(|pointer| b.cast(CastOp::PtrToInt, pointer, Type::I64));
+        let offset = b.sub(to, from);
+        let offset = b.resize(offset, Type::I32, true);
+        let offset = b.resize(offset, Type::I64, true);
+        b.ptr_add(root, offset)
     }
 
     pub(super) fn is_small(&self, pointer: Value) -> bool {

@@ -174,6 +174,9 @@ impl<'a, 'f> Emitter<'a, 'f> {
     }
 
     fn lanes(&mut self, value: Value, vector: usize) -> Value {
+        if self.source[value].ty == Type::I32 && self.shape(value).lanes.is_exact() {
+            return self.low_half(value, vector);
+        }
         self.form(value, vector).lanes.unwrap_or_else(|| {
             let first = self.form(value, vector).first.expect("a value has a first lane or all of them");
             self.ramp(first, self.stride(value))

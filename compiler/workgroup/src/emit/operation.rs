@@ -174,9 +174,11 @@ impl Emitter<'_, '_> {
         let (source, inst) = (self.source, &self.source[value]);
         let firm = self.shape(value).lanes.affine().filter(|affine| !affine.guarded);
         if let Some(affine) = firm.filter(|affine| inst.ty.bits() >= u16::from(affine.loose_bits) + 32) {
-            let first = self.first(value, vector);
+            let distance = self.analysis.distance(value, vector);
+            let first = self.first(value, if distance.is_some() { 0 } else { vector });
             let first = self.b.resize(first, Type::I32, false);
-            return self.ramp(first, affine.stride);
+            let lanes = self.ramp(first, affine.stride);
+            return self.b.binary_imm(BinaryOp::Add, lanes, distance.unwrap_or(0));
         }
         let is_small_shift = || source.constant(inst.args[1]).is_some_and(|by| by < 32);
         let is_small = |arg: Value| self.fits_i32(arg) && self.analysis.ranges.interval(arg).0 >= 0;

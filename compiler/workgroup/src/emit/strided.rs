@@ -65,7 +65,9 @@ impl Emitter<'_, '_> {
         let start = self.b.select(is_needed, start, self.context.arena);
         let used = vec![true; pitch as usize];
         let whole = Transfer { mask: self.full_mask()[0], used, stored: None, ..*transfer };
-        let mut fields = self.strided(&whole, start, pitch);
+        // LLVM would turn a plain load, select and store back into the masked store.
+        let access = Access { volatile: whole.access.volatile || transfer.stored.is_some(), ..whole.access };
+        let mut fields = self.strided(&Transfer { access, ..whole.clone() }, start, pitch);
         let Some(stored) = &transfer.stored else { return fields[..transfer.used.len()].to_vec() };
         for (old, new) in fields.iter_mut().zip(stored) {
             *old = new.map_or(*old, |new| self.b.select(transfer.mask, new, *old));

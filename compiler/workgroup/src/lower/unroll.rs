@@ -17,7 +17,7 @@ pub fn walks(f: &Function, body: Block, access: Value, is_small: bool) -> bool {
         Some(step) => Some(sum.wrapping_add(step.wrapping_mul(factor))),
         None => (!f[body].insts.contains(&value)).then_some(sum),
     });
-    advance.is_some_and(|bytes| bytes.unsigned_abs() == accessed_type(f, access).bytes().into())
+    advance.is_some_and(|bytes| bytes.unsigned_abs() == u64::from(accessed_type(f, access).bytes()))
 }
 
 /// Puts an unrolled copy in front of a loop that is one block, and gives the copy. The loop does what is left.

@@ -1,143 +1,23 @@
-//! Barriers. A batch that reaches one notes where it stands and lets the next batch run, and the group's batches
-//! take turns in rounds until all have ended. No code is copied, so control flow of any shape is safe.
+//! Keeps in the frame what a batch needs after a pause.
 
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{
-    BinaryOp, Block, Builder, CastOp, Function, IntPredicate, Op, Scope, Terminator, Type, Value, Variable,
-};
+use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Op, Type, Value, Variable};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
+use super::Body;
 use crate::lower::private::FRAME_ALIGN;
 
-pub const BARRIER: Op = Op::Barrier(Scope::WorkGroup);
-/// A pause in a loop that waits for another batch. Batches at a barrier stay there while any is in such a loop.
-pub const YIELD: Op = Op::Barrier(Scope::SubGroup);
-
-/// A batch's state is 0 at the start, then the number of the pause: even for a barrier and odd for a yield.
-const ENDED: i64 = -2;
-/// The bits of what a round saw.
-const SAW_BARRIER: i64 = 1;
-const SAW_YIELD: i64 = 2;
 /// At most this many operations are redone instead of saving their result.
-const REDO_BUDGET: i32 = 6;
+const REDO_BUDGET: i32 = 7;
 
-/// Marks a place at which the batch pauses.
-pub fn pause(b: &mut Builder, kind: Op) {
-    b.emit(kind, Type::VOID, &[]);
-    let resume = b.new_block();
-    b.enter(resume);
-}
-
-pub struct Rounds {
-    header: Block,
-    /// What the round before saw, which is nothing in the first, and what this one has seen.
-    before: Value,
-    seen: Variable,
-    next_frame: Variable,
-    private_bytes: u64,
-}
-
-impl Rounds {
-    pub fn open(b: &mut Builder, frames: Value, private_bytes: u64) -> Rounds {
-        let (nothing, header) = (b.int(Type::I32, 0), b.new_block());
-        let seen = b.variable(nothing);
-        b.enter(header);
-        let before = b.get(seen);
-        b.set(seen, nothing);
-        Rounds { header, before, seen, next_frame: b.variable(frames), private_bytes }
-    }
-
-    pub fn close(self, b: &mut Builder) {
-        let (seen, after) = (b.get(self.seen), b.new_block());
-        let again = b.icmp_imm(IntPredicate::Ne, seen, 0);
-        b.branch(again, self.header, after);
-        b.block = after;
-    }
-
-    /// Emits one batch's turn, and gives the size of its frame.
-    pub fn batch(
-        &mut self,
-        b: &mut Builder,
-        body: impl FnOnce(&mut Builder, Value) -> Result<(), Error>,
-    ) -> Result<u64, Error> {
-        let frame = b.get(self.next_frame);
-        let state_at = b.ptr_offset(frame, self.private_bytes as i64);
-        let (stored, start_state) = (b.load(Type::I32, state_at, 4), b.int(Type::I32, 0));
-        let is_first = b.icmp_imm(IntPredicate::Eq, self.before, 0);
-        let state = b.select(is_first, start_state, stored);
-        let (opening, [dispatch, next, start]) = (b.block, [(); 3].map(|()| b.new_block()));
-
-        b.block = start;
-        body(b, frame)?;
-        let leave = |b: &mut Builder, state: i64, sight: i64| {
-            let (state, seen) = (b.int(Type::I32, state), b.get(self.seen));
-            b.store(state_at, state, 4);
-            let seen = b.binary_imm(BinaryOp::Or, seen, sight);
-            b.set(self.seen, seen);
-            b.jump(next);
-        };
-        leave(b, ENDED, 0);
-        let mut cases = vec![(0, start)];
-        for block in (start.index()..b.blocks.len()).map(Block::new) {
-            let (Some(&last), &Terminator::Jump(resume)) = (b[block].insts.last(), &b[block].terminator)
-            else {
-                continue;
-            };
-            let is_yield = b[last].op == YIELD;
-            if is_yield || b[last].op == BARRIER {
-                let state = 2 * cases.len() as u64 + u64::from(is_yield);
-                cases.push((state, resume));
-                b[block].insts.pop();
-                b.block = block;
-                leave(b, state as i64, if is_yield { SAW_YIELD } else { SAW_BARRIER });
-            }
-        }
-        let resumes: Vec<Block> = cases[1..].iter().map(|case| case.1).collect();
-        b.block = opening;
-        if cases.iter().any(|case| case.0 % 2 == 1) {
-            let (others_poll, polls) =
-                (b.binary_imm(BinaryOp::LShr, self.before, 1), b.binary_imm(BinaryOp::And, state, 1));
-            let waits = b.icmp(IntPredicate::Ugt, others_poll, polls);
-            let seen = b.get(self.seen);
-            let sight = b.resize(waits, Type::I32, false);
-            let seen = b.or(seen, sight);
-            b.set(self.seen, seen);
-            b.branch(waits, next, dispatch);
-        } else {
-            b.jump(dispatch);
-        }
-        b[dispatch].terminator = Terminator::Switch { value: state, cases, default: next };
-
-        let cfg = Cfg::new(b);
-        let body = cfg.order.iter().copied().filter(|&block| block >= start).collect();
-        let mut saver = Saver {
-            frame,
-            used: self.private_bytes + 4,
-            body,
-            cfg,
-            home: SecondaryMap::new(),
-            original: SecondaryMap::new(),
-            slots: FxHashMap::default(),
-        };
-        saver.move_variables(b, &resumes, self.seen);
-        saver.restore_values(b);
-        saver.save_values(b);
-        let frame_bytes = saver.used.next_multiple_of(FRAME_ALIGN);
-        b.block = next;
-        let following = b.ptr_offset(frame, frame_bytes as i64);
-        b.set(self.next_frame, following);
-        Ok(frame_bytes)
-    }
-}
-
-/// Keeps in the frame what a batch needs after a pause.
-struct Saver {
-    frame: Value,
+pub(super) struct Saver<'a> {
+    body: &'a Body,
+    cfg: &'a Cfg,
+    blocks: Vec<Block>,
     used: u64,
-    body: Vec<Block>,
-    cfg: Cfg,
+    /// Whether a value from one block is still the batch's own in another.
+    survives: &'a dyn Fn(Value, Block, Block) -> bool,
     /// The block of each value that the body defines.
     home: SecondaryMap<Value, Option<Block>>,
     /// What each restored value stands for: it serves one block, and may be an operand of what another redoes.
@@ -155,7 +35,26 @@ fn align_of(ty: Type) -> u32 {
     ty.bytes().next_power_of_two().min(64)
 }
 
-impl Saver {
+impl<'a> Saver<'a> {
+    /// The first `used` bytes of the frame are taken.
+    pub fn new(body: &'a Body, cfg: &'a Cfg, blocks: Vec<Block>, used: u64, survives: &'a dyn Fn(Value, Block, Block) -> bool) -> Self {
+        let (home, original, slots) = Default::default();
+        Saver { body, cfg, blocks, used, survives, home, original, slots }
+    }
+
+    /// Gives the size of the frame. Variables that `differs` denies are the same for all batches.
+    pub fn save(mut self, b: &mut Builder, resumes: &[Block], differs: &dyn Fn(Variable) -> bool) -> u64 {
+        self.move_variables(b, resumes, differs);
+        self.restore_values(b);
+        self.save_values(b);
+        self.used.next_multiple_of(FRAME_ALIGN)
+    }
+
+    fn address(&self, b: &mut Builder, slot: Slot) -> Value {
+        let frame = b.get(self.body.frame);
+        b.ptr_offset(frame, slot.offset as i64)
+    }
+
     fn new_slot(&mut self, ty: Type) -> Slot {
         let offset = self.used.next_multiple_of(align_of(ty).into());
         self.used = offset + u64::from(ty.bytes());
@@ -163,24 +62,24 @@ impl Saver {
     }
 
     fn load(&self, b: &mut Builder, slot: Slot) -> Value {
-        let pointer = b.ptr_offset(self.frame, slot.offset as i64);
+        let pointer = self.address(b, slot);
         b.load(slot.ty, pointer, align_of(slot.ty))
     }
 
     fn store(&self, b: &mut Builder, slot: Slot, value: Value) {
-        let pointer = b.ptr_offset(self.frame, slot.offset as i64);
+        let pointer = self.address(b, slot);
         b.store(pointer, value, align_of(slot.ty));
     }
 
     /// Moves each variable that is read after a pause and before it is set.
-    fn move_variables(&mut self, b: &mut Builder, resumes: &[Block], shared: Variable) {
+    fn move_variables(&mut self, b: &mut Builder, resumes: &[Block], differs: &dyn Fn(Variable) -> bool) {
         let mut setters: SecondaryMap<Variable, Vec<Block>> = SecondaryMap::new();
         let mut readers: SecondaryMap<Variable, Vec<Block>> = SecondaryMap::new();
-        for &block in &self.body {
+        for &block in &self.blocks {
             for &value in &b[block].insts {
                 match b[value].op {
                     Op::Set(variable) => setters[variable].push(block),
-                    Op::Get(variable) if variable != shared && setters[variable].last() != Some(&block) => {
+                    Op::Get(variable) if setters[variable].last() != Some(&block) => {
                         readers[variable].push(block)
                     }
                     _ => {}
@@ -188,7 +87,7 @@ impl Saver {
             }
         }
         let mut slots: SecondaryMap<Variable, Option<Slot>> = SecondaryMap::new();
-        for (variable, readers) in readers.iter().filter(|entry| !entry.1.is_empty()) {
+        for (variable, readers) in readers.iter().filter(|&(variable, _)| differs(variable) && !self.body.is_batch_variable(variable)) {
             let (mut work, mut visited) = (readers.clone(), EntitySet::new());
             visited.extend(setters[variable].iter().copied());
             while let Some(block) = work.pop() {
@@ -199,11 +98,11 @@ impl Saver {
                 work.extend(
                     self.cfg.predecessors[block]
                         .iter()
-                        .filter(|&&from| from >= self.body[0] && visited.insert(from)),
+                        .filter(|&&from| from >= self.body.start && visited.insert(from)),
                 );
             }
         }
-        for &block in &self.body {
+        for &block in &self.blocks {
             b.block = block;
             for value in std::mem::take(&mut b[block].insts) {
                 match b[value].op {
@@ -226,12 +125,11 @@ impl Saver {
         }
     }
 
-    /// A use that its definition no longer dominates can follow a pause.
     fn restore_values(&mut self, b: &mut Builder) {
-        for &block in &self.body {
+        for &block in &self.blocks {
             b[block].insts.iter().for_each(|&value| self.home[value] = Some(block));
         }
-        for block in self.body.clone() {
+        for block in self.blocks.clone() {
             b.block = block;
             let mut restored = FxHashMap::default();
             for value in std::mem::take(&mut b[block].insts) {
@@ -262,7 +160,7 @@ impl Saver {
 
     fn restore(&mut self, b: &mut Builder, restored: &mut FxHashMap<Value, Value>, value: Value) -> Value {
         let value = self.original[value].unwrap_or(value);
-        if self.home[value].is_none_or(|home| self.cfg.dominates(home, b.block)) {
+        if self.home[value].is_none_or(|home| (self.survives)(value, home, b.block)) {
             return value;
         }
         if let Some(&known) = restored.get(&value) {
@@ -285,13 +183,14 @@ impl Saver {
     }
 
     /// Whether it follows cheaply from what the batch starts with.
-    fn is_redone(&self, f: &Function, value: Value, budget: &mut i32) -> bool {
+    fn is_redone(&self, f: &Builder, value: Value, budget: &mut i32) -> bool {
         use BinaryOp::*;
         let value = self.original[value].unwrap_or(value);
-        if self.home[value].is_none() {
+        if self.home[value].is_none_or(|home| (self.survives)(value, home, f.block)) {
             return true;
         }
         *budget -= match f[value].op {
+            Op::Get(variable) if self.body.is_batch_variable(variable) => 0,
             Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) if !f[value].ty.is_vector() => 0,
             Op::Binary(Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr)
             | Op::PtrAdd
@@ -303,7 +202,7 @@ impl Saver {
     }
 
     fn save_values(&self, b: &mut Builder) {
-        for &block in &self.body {
+        for &block in &self.blocks {
             b.block = block;
             let phis = b.phis(block).count();
             let insts = std::mem::take(&mut b[block].insts);
