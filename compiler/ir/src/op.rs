@@ -333,6 +333,8 @@ bitflags::bitflags! {
         const DISJOINT = 4;
         /// Floating-point algebra may be applied.
         const RELAXED = 8;
+        /// Only a hint, for the layout of a branch on this condition.
+        const RARELY_TRUE = 16;
     }
 }
 

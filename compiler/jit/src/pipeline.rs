@@ -82,6 +82,9 @@ impl Pipeline<'_> {
         };
         let mut generated = ferrocl_workgroup::generate(module, &setup)?;
         self.dump("vector.ir", &generated.module);
+        for function in generated.module.functions.values_mut() {
+            ferrocl_builtins::join_late_calls(function, setup.isa);
+        }
         expand(&mut generated.module, Stage::Late, source.sub_group_size, &|_| None);
         Ok(generated)
     }

@@ -10,15 +10,16 @@ pub struct Numbers {
     pub double: &'static [f64],
 }
 
-/// exp(r) for |r| <= ln(2) / 2. Error 9.2e-08 and 3.4e-18.
+/// exp(r) for |r| <= ln(2) / 2. Error 2.0e-09 and 3.4e-18.
 pub const EXP: Numbers = Numbers {
     single: &[
         1.0,
-        0.9999997019767761,
-        0.49999144673347473,
-        0.16667641699314117,
-        0.041898418217897415,
-        0.008290169760584831,
+        1.0,
+        0.4999999403953552,
+        0.16666430234909058,
+        0.04166800528764725,
+        0.008374243974685669,
+        0.001384366420097649,
     ],
     double: &[
         1.0,
@@ -35,6 +36,16 @@ pub const EXP: Numbers = Numbers {
         2.4991241049615742e-08,
     ],
 };
+
+/// The same. Error 9.2e-08.
+pub const EXP_RELAXED: &[f64] = &[
+    1.0,
+    0.9999997051179675,
+    0.4999914586486112,
+    0.16667641010390746,
+    0.04189841710807532,
+    0.008290170186877204,
+];
 
 /// The same. Error 1.0e-04.
 pub const EXP_ROUGH: &[f64] = &[1.0, 1.0001967619047951, 0.5041389210932954, 0.16517533906181917];
@@ -90,22 +101,22 @@ pub const COSH: Numbers = Numbers {
     ],
 };
 
-/// A head short enough to multiply exactly by an exponent, and the rest.
+/// A head that multiplies exactly by an exponent, and a rest that is positive, so infinities agree.
 pub const LN_2_PARTS: Numbers = Numbers {
     single: &[0.693145751953125, 1.428606765330187e-06],
     double: &[0.6931471805582987, 1.6465949582897082e-12],
 };
 
-/// A head short enough to multiply exactly by an exponent, and the rest.
+/// A head that multiplies exactly by an exponent, and a rest that is positive, so infinities agree.
 pub const LOG10_2_PARTS: Numbers = Numbers {
     single: &[0.301025390625, 4.605039066518657e-06],
-    double: &[0.3010299956658855, -1.9043128467164274e-12],
+    double: &[0.30102999565860955, 5.371644767466998e-12],
 };
 
-/// A head short enough to multiply exactly by an exponent, and the rest.
+/// A head that multiplies exactly by an exponent, and a rest that is positive, so infinities agree.
 pub const LOG2_E_PARTS: Numbers = Numbers {
     single: &[1.44268798828125, 7.052607543300837e-06],
-    double: &[1.4426950408960693, -7.105851091537111e-12],
+    double: &[1.4426950408669654, 2.1997979365196594e-11],
 };
 
 /// atanh(s) / s in s^2, for s = (m - 1) / (m + 1) and m within a factor of sqrt(2) of 1. Error 8.0e-10 and 1.2e-18.
@@ -222,15 +233,15 @@ pub const SIN_ROUGH: &[f64] = &[1.0, -0.1661206550296857, 0.007651336349790183];
 pub const SINPI: Numbers = Numbers {
     single: &[
         3.1415927410125732,
-        -5.167709827423096,
-        2.550069808959961,
+        -5.167710304260254,
+        2.550070285797119,
         -0.5982421040534973,
         0.07756037265062332,
     ],
     double: &[
         3.141592653589793,
         -5.167712780049969,
-        2.550164039877294,
+        2.5501640398772953,
         -0.5992645293187372,
         0.08214588656987681,
         -0.007370430478635093,

@@ -60,10 +60,21 @@ fn divide_down<'e>(x: Val<'e>, y: Val<'e>) -> Division<'e> {
 }
 
 fn divide_to_nearest<'e>(x: Val<'e>, y: Val<'e>) -> Division<'e> {
-    let Division { quotient, rest } = divide_down(x, y);
-    let to_next = y.abs() - rest;
-    let goes_up = rest.gt(to_next) | (rest.eq(to_next) & quotient.is_odd());
-    Division { quotient: quotient.unless(goes_up, quotient + 1.0), rest: rest.unless(goes_up, -to_next) }
+    let careful = || {
+        let Division { quotient, rest } = divide_down(x, y);
+        let to_next = y.abs() - rest;
+        let goes_up = rest.gt(to_next) | (rest.eq(to_next) & quotient.is_odd());
+        [quotient.unless(goes_up, quotient + 1.0), rest.unless(goes_up, -to_next)]
+    };
+    let [quotient, rest] = if x.emitter.isa.has_fma() {
+        // A fused rest is exact if it is small enough to be the right one.
+        let quotient = (x.abs() / y.abs()).rint();
+        let rest = (-quotient).mad(y.abs(), x.abs());
+        Val::all_unless_rarely([quotient, rest], !(rest.abs() * 2.0).lt(y.abs()), careful)
+    } else {
+        careful()
+    };
+    Division { quotient, rest }
 }
 
 pub fn fmod<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {

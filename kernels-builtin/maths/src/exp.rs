@@ -63,7 +63,11 @@ fn tamed(x: Val, log_two: f64) -> Val {
 
 /// `exp(rest * log_base)`, for a result within a factor of `sqrt(2)` of 1.
 pub fn small_exp(rest: Val, log_base: f64) -> Val {
-    let series = if rest.accuracy() >= Accuracy::Half { EXP_ROUGH } else { rest.numbers(EXP) };
+    let series = match rest.accuracy() {
+        Accuracy::Full => rest.numbers(EXP),
+        Accuracy::Relaxed => EXP_RELAXED,
+        Accuracy::Half | Accuracy::Native => EXP_ROUGH,
+    };
     rest.polynomial(&(0..).zip(series).map(|(k, term)| term * log_base.powi(k)).collect::<Vec<f64>>())
 }
 

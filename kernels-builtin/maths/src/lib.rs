@@ -10,6 +10,7 @@ mod exact;
 mod exp;
 mod host;
 mod inverse_trig;
+mod join;
 mod late;
 mod log;
 mod machine;
@@ -24,6 +25,7 @@ use ferrocl_ir::{Builder, Type, Value};
 
 pub use catalogue::{contains, overloads, stage};
 pub use host::host_function;
+pub use join::join_late_calls;
 use value::{Accuracy, Emitter};
 
 /// Emits the code that `call` stands for. It may emit late calls of maths functions in turn.

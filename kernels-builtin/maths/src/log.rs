@@ -23,6 +23,11 @@ fn logarithm(x: Val, of_two: f64, of_e: f64) -> Val {
     match x.accuracy() {
         Accuracy::Half | Accuracy::Native => f.mad(f.scaled_polynomial(LOG_ROUGH, of_e), exponent * of_two),
         _ if of_two == 1.0 => log1p_excess(f, f).mad(of_e, exponent),
+        // The common logarithm takes more care, so that powers of ten give whole numbers.
+        Accuracy::Full if of_two == LOG10_2 => {
+            let parts = x.numbers(LOG10_2_PARTS);
+            exponent.mad(parts[0], log1p_excess(f, f).mad(of_e, exponent * parts[1]))
+        }
         _ => exponent.mad(of_two, log1p_excess(f, f) * of_e),
     }
 }

@@ -3,6 +3,7 @@
 use ferrocl_abi::isa::Isa;
 use ferrocl_ir::{Access, BinaryOp, Builder, Global, Linkage, Op, Storage, Type, Value};
 
+use crate::join::concatenate;
 use crate::value::{Operand, Val};
 
 /// Applies `instruction` to pieces of `width` lanes, padding the last, and joins the results.
@@ -23,11 +24,8 @@ fn in_pieces(
         let operands: Vec<Value> = args.iter().map(cut).collect();
         pieces.push(instruction(b, &operands));
     }
-    while pieces.len() > 1 {
-        let both = 2 * u32::from(b.ty(pieces[0]).lanes);
-        pieces = pieces.chunks(2).map(|pair| b.shuffle(pair[0], pair[pair.len() - 1], 0..both)).collect();
-    }
-    b.shuffle(pieces[0], pieces[0], 0..lanes)
+    let joined = concatenate(b, pieces);
+    b.shuffle(joined, joined, 0..lanes)
 }
 
 fn intrinsic(b: &mut Builder, name: &str, ty: Type, args: &[Value]) -> Value {

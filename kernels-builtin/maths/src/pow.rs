@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
+use ferrocl_ir::CastOp;
+
 use crate::coefficients::*;
 use crate::exp::{Doublings, exp2, small_exp};
 use crate::log::log2;
@@ -89,8 +91,10 @@ pub fn pown<'e>(x: Val<'e>, n: Val<'e>) -> Val<'e> {
     let y = n.to_float(x.ty());
     // A float cannot hold every int.
     let lost = || ((n & !255).to_float(x.ty()) - y) + (n & 255).to_float(x.ty());
-    let finish = |size: Val<'e>| size.unless((n & 1).ne(0), size.times_sign(x)).unless(n.eq(0), 1.0);
-    power(x, y, || (!x.is_double()).then(lost), finish)
+    let size = power(x.abs(), y, || (!x.is_double()).then(lost), |size| size.unless(n.eq(0), 1.0));
+    // Negative bases are common here, so their sign takes no branch.
+    let n = n.cast(CastOp::SExt, x.ty().as_int());
+    size.alternated(n & (x.to_bits() >> i32::from(x.ty().bits() - 1)))
 }
 
 pub fn rootn<'e>(x: Val<'e>, n: Val<'e>) -> Val<'e> {

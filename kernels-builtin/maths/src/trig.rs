@@ -76,7 +76,11 @@ fn small_sin(r: Val) -> Val {
 }
 
 fn small_sinpi(r: Val) -> Val {
-    r * (r * r).polynomial(if r.accuracy() == Accuracy::Full { r.numbers(SINPI) } else { SINPI_RELAXED })
+    if r.accuracy() == Accuracy::Full {
+        // Rounding could carry it just past 1.
+        return (r * (r * r).polynomial(r.numbers(SINPI))).within(1.0);
+    }
+    r * (r * r).polynomial(SINPI_RELAXED)
 }
 
 /// Whether a small absolute error is enough.
@@ -102,7 +106,10 @@ pub fn cos(x: Val) -> Val {
         return loose_sinpi(x.mad(FRAC_1_PI, 0.5));
     }
     let grid = Grid { step: 1.0, shift: -0.5 };
-    grid.evaluate(x, &host::COS, |[count, rest]| small_sin(rest).alternated(count))
+    let cosine = grid.evaluate(x, &host::COS, |[count, rest]| small_sin(rest).alternated(count));
+    // Only with fused steps does the series give exactly 1 at a quarter turn.
+    let is_exact = x.emitter.isa.has_fma() && x.accuracy() == Accuracy::Full;
+    if is_exact { cosine } else { cosine.unless(x.eq(0.0), 1.0) }
 }
 
 /// The tangent of at most an eighth of a turn, or its reciprocal in the lanes of `inverted`.
@@ -119,31 +126,30 @@ pub fn tan(x: Val) -> Val {
     })
 }
 
-/// `x` less the nearest even number.
-fn within_turn(x: Val) -> Val {
-    (x * 0.5).rint().mad(-2.0, x)
+/// An integer that is odd where `whole` is, unless that is too large to have had a fraction.
+fn parity(whole: Val) -> Val {
+    (whole + 2f64.powi(whole.fraction_bits())).to_bits()
 }
 
 pub fn sinpi(x: Val) -> Val {
     if is_loose(x) {
         return loose_sinpi(x);
     }
-    let turn = within_turn(x.abs());
-    // Mirrored about a half so that each whole number gives +0.
-    let folded = turn.at_most(1.0 - turn).at_least(-1.0 - turn);
-    small_sinpi(folded + 0.0).times_sign(x)
+    let whole = x.abs().rint();
+    // Adding zero makes every whole number give +0.
+    small_sinpi((x.abs() - whole).alternated(parity(whole)) + 0.0).times_sign(x)
 }
 
 pub fn cospi(x: Val) -> Val {
-    small_sinpi(0.5 - within_turn(x).abs())
+    let within_turn = (x * 0.5).rint().mad(-2.0, x);
+    small_sinpi(0.5 - within_turn.abs())
 }
 
 pub fn tanpi(x: Val) -> Val {
-    let whole = x.abs().floor();
+    let whole = x.abs().rint();
     let fraction = x.abs() - whole;
-    let from_zero = fraction.at_most(1.0 - fraction);
-    let rest = from_zero.at_most(0.5 - from_zero);
-    let size = small_tan(rest * PI, from_zero.gt(0.25));
-    // Zeros and poles take their sign from the whole part.
-    size.unless(fraction.gt(0.5) | (rest.eq(0.0) & whole.is_odd()), -size).times_sign(x)
+    let (size, from_pole) = (fraction.abs(), 0.5 - fraction.abs());
+    let tangent = small_tan(size.at_most(from_pole) * PI, size.gt(from_pole)).times_sign(fraction);
+    // Ties round to even, which gives each pole its sign. A zero takes its sign from the whole part.
+    tangent.unless(fraction.eq(0.0) & whole.is_odd(), -0.0).times_sign(x)
 }

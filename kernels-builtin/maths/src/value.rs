@@ -7,8 +7,8 @@ use cranelift_entity::PrimaryMap;
 use ferrocl_abi::isa::Isa;
 use ferrocl_ir::builtin::Environment;
 use ferrocl_ir::{
-    BinaryOp, Block, Builder, CastOp, FloatPredicate, Function, Global, GlobalId, IntPredicate, Loc, Op,
-    Type, UnaryOp, Value,
+    BinaryOp, Block, Builder, CastOp, Flags, FloatPredicate, Function, Global, GlobalId, IntPredicate, Loc,
+    Op, Type, UnaryOp, Value,
 };
 
 use crate::coefficients::Numbers;
@@ -354,6 +354,7 @@ impl<'e> Val<'e> {
         let (before, after) = mask.emitter.with(|b| {
             let (before, rare, after) = (b.block, b.new_block(), b.new_block());
             let any = b.any(mask.id);
+            b[any].flags |= Flags::RARELY_TRUE;
             b.branch(any, rare, after);
             b.block = rare;
             (before, after)

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from minimax import Function, Real, fit, rounded
+from minimax import Function, Real, evaluate, fit, rounded
 from mpmath import mp
 
 SINGLE, DOUBLE = 24, 53
@@ -26,6 +26,14 @@ def plain(name: str, meaning: str, values: Sequence[Real]) -> str:
     return f"/// {meaning}\npub const {name}: &[f64] = &{numbers(values, DOUBLE)};\n"
 
 
+def through(coefficients: Sequence[Real], bits: int, x: Real, y: Real) -> list[Real]:
+    """Rounds a polynomial so that it still takes the value `y` at `x`."""
+    result = [rounded(coefficient, bits) for coefficient in coefficients]
+    for k in (1, 2):
+        result[k] = rounded(result[k] + (y - evaluate(result, x)) / x**k, bits)
+    return result
+
+
 def curve(
     name: str,
     meaning: str,
@@ -37,6 +45,7 @@ def curve(
     leading: Sequence[Real] = (),
     weight: Function | None = None,
     single_end: Real = None,
+    exact_at_end: bool = False,
 ) -> str:
     """One fit, or with a pair of `terms` one for each precision. With `over` it is a ratio."""
     counts = terms if isinstance(terms, tuple) else (terms,)
@@ -46,6 +55,9 @@ def curve(
         fit(function, (interval[0], end), count, over=below, leading=leading, weight=weight)
         for count, below, end in zip(counts, overs, ends, strict=False)
     ]
+    if exact_at_end:
+        for one, bits in zip(fits, (SINGLE, DOUBLE), strict=True):
+            one.numerator = through(one.numerator, bits, interval[1], function(interval[1]))
     meaning += ". Error " + " and ".join(f"{float(one.error):.1e}" for one in fits) + "."
     print(name, meaning)
     parts = [(name, meaning, [one.numerator for one in fits])]
@@ -75,7 +87,8 @@ def of_square(function: Function) -> Function:
 def exponentials() -> Iterator[str]:
     half = mp.ln2 / 2 * 1.001
     whole = (-half, half)
-    yield curve("EXP", "exp(r) for |r| <= ln(2) / 2", mp.exp, whole, (6, 12), leading=[1])
+    yield curve("EXP", "exp(r) for |r| <= ln(2) / 2", mp.exp, whole, (7, 12), leading=[1])
+    yield curve("EXP_RELAXED", "The same", mp.exp, whole, 6, leading=[1])
     yield curve("EXP_ROUGH", "The same", mp.exp, whole, 4, leading=[1])
     yield curve(
         "EXPM1", "expm1(r) / r for |r| <= ln(2) / 2", lambda r: mp.expm1(r) / r, whole, (6, 11), leading=[1]
@@ -84,8 +97,14 @@ def exponentials() -> Iterator[str]:
     yield curve("SINH", "sinh(r) / r in r^2, as far", of_square(mp.sinh), squares, (3, 6), leading=[1])
     yield curve("COSH", "cosh(r) in r^2, as far", lambda z: mp.cosh(mp.sqrt(z)), squares, (4, 6), leading=[1])
     for name, value in (("LN_2", mp.ln2), ("LOG10_2", mp.log10(2)), ("LOG2_E", 1 / mp.ln2)):
-        parts = {SINGLE: pieces(value, [15, SINGLE]), DOUBLE: pieces(value, [36, DOUBLE])}
-        meaning = "A head short enough to multiply exactly by an exponent, and the rest."
+        heads = {
+            SINGLE: mp.fadd(value, 0, prec=15, rounding="d"),
+            DOUBLE: mp.fadd(value, 0, prec=36, rounding="d"),
+        }
+        parts = {bits: [head, value - head] for bits, head in heads.items()}
+        meaning = (
+            "A head that multiplies exactly by an exponent, and a rest that is positive, so infinities agree."
+        )
         yield constant(f"{name}_PARTS", meaning, parts.__getitem__)
 
 
@@ -116,7 +135,8 @@ def trigonometry() -> Iterator[str]:
     sine, quarter = of_square(mp.sin), (0, (mp.pi / 2 + 0.006) ** 2)
     yield curve("SIN", "sin(r) / r in r^2, for |r| <= pi / 2", sine, quarter, (5, 9), leading=[1])
     yield curve("SIN_ROUGH", "The same", sine, quarter, 3, leading=[1])
-    yield curve("SINPI", "sinpi(r) / r in r^2, for |r| <= 1 / 2", of_square(mp.sinpi), (0, 0.25), (5, 9))
+    meaning = "sinpi(r) / r in r^2, for |r| <= 1 / 2"
+    yield curve("SINPI", meaning, of_square(mp.sinpi), (0, 0.25), (5, 9), exact_at_end=True)
     yield curve("SINPI_RELAXED", "The same", of_square(mp.sinpi), (0, 0.25), 4)
     eighth = (0, (mp.pi / 4 + 0.006) ** 2)
     meaning = "tan(r) / r in r^2, for |r| <= pi / 4"

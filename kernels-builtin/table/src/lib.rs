@@ -38,6 +38,7 @@ use ferrocl_ir::{Builder, MathMode, Op, Value};
 
 pub use copy::{Place, STREAM as STREAMING_COPY, copy};
 use definition::Site;
+pub use ferrocl_maths::join_late_calls;
 use table::Entry;
 pub use work_item::{own_sub_group_size, volume};
 

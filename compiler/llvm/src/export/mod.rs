@@ -8,8 +8,8 @@ mod opaque;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use ferrocl_ir::{
-    Block, FuncId, Function, GlobalId, Inst, Linkage, Loc, Module, Op, Storage, Terminator, Type, Unroll,
-    Value, Variable, cfg,
+    Block, Flags, FuncId, Function, GlobalId, Inst, Linkage, Loc, Module, Op, Storage, Terminator, Type,
+    Unroll, Value, Variable, cfg,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -217,7 +217,11 @@ impl<'a, 'c> Exporter<'a, 'c> {
         let built = match terminator {
             Terminator::Jump(target) => unit.jump(start(*target)),
             Terminator::Branch(condition, [then, otherwise]) => {
-                unit.branch(self.value(body, *condition)?, start(*then), start(*otherwise))
+                let branch = unit.branch(self.value(body, *condition)?, start(*then), start(*otherwise));
+                if source[*condition].flags.contains(Flags::RARELY_TRUE) {
+                    unit.set_rarely_taken(branch);
+                }
+                branch
             }
             Terminator::Switch { value, cases, default } => {
                 let (ty, mut seen) = (source[*value].ty, FxHashSet::default());

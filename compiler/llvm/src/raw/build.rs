@@ -207,6 +207,14 @@ impl<'c> Unit<'c> {
         ffi!(LLVMSetMetadata(instruction.0, self.metadata_kind(kind), node.0))
     }
 
+    pub fn set_rarely_taken(&self, branch: Val<'c>) {
+        let name = "branch_weights";
+        let name = ffi!(LLVMMDStringInContext2(self.c(), name.as_ptr().cast(), name.len()));
+        let [taken, other] =
+            [1, 2000].map(|weight| ffi!(LLVMValueAsMetadata(self.constant(Type::I32, weight).0)));
+        self.attach(branch, "prof", self.node(&[name, taken, other]));
+    }
+
     pub fn set_streaming(&self, store: Val<'c>) {
         let one = ffi!(LLVMValueAsMetadata(self.constant(Type::I32, 1).0));
         self.attach(store, "nontemporal", self.node(&[one]));

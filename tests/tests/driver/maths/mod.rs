@@ -75,6 +75,25 @@ fn check_bounds<T: Float>() {
     }));
 }
 
+/// Values that the specification fixes or that programs count on, and peaks that must not pass 1.
+fn check_landmarks<T: Float>() {
+    let step = |index: usize| T::round(index as f64 * libm::ldexp(1.0, -T::FRACTION_BITS / 2 - 11));
+    let wholes = (0..4096).map(|index| T::round((index % 10).into())).collect();
+    let bench = Bench::<T>::new(((0..4096).map(step).collect(), wholes));
+    let exact = |code, value: fn(f64) -> f64| bench.fault(code, "", |_, y, got| got.into() == value(y));
+    let peak = |code| bench.fault(code, "", |x, _, got| got.into() <= 1.0 && (x != 0.0 || got.into() == 1.0));
+    assert_no_faults([
+        peak("cos(x)"),
+        peak("cospi(x)"),
+        peak("sinpi(x + (T)0.5f)"),
+        peak("1 / cosh(x)"),
+        peak("erfc(x)"),
+        exact("exp2(y)", f64::exp2),
+        exact("log2(ldexp((T)1, n))", |y| y),
+        exact("pow(y, 2 + x * 0)", |y| y * y),
+    ]);
+}
+
 fn check_half_forms() {
     let bench = Bench::<f32>::new(operands(COUNT));
     // These functions may take denormals for zero, and the circular ones end at 2^16.
@@ -97,18 +116,22 @@ fn half_is_within_its_bounds() {
 #[test]
 fn float_is_within_its_bounds() {
     check_bounds::<f32>();
+    check_landmarks::<f32>();
     check_half_forms();
 }
 
 #[test]
 fn double_is_within_its_bounds() {
     check_bounds::<f64>();
+    check_landmarks::<f64>();
 }
 
 fn check_bounds_with(isa: &str) {
     in_child(&[("FERROCL_ISA", isa)], || {
         check_bounds::<f32>();
         check_bounds::<f64>();
+        check_landmarks::<f32>();
+        check_landmarks::<f64>();
         check_half_forms();
     });
 }
