@@ -47,6 +47,10 @@ impl Pipeline<'_> {
 
     /// Vector code with no built-in left.
     pub fn generate(&self) -> Result<Generated, Error> {
+        self.generate_at(*FORCED_WIDTH)
+    }
+
+    pub fn generate_at(&self, forced: Option<(u16, u16)>) -> Result<Generated, Error> {
         let (source, facts) = (self.source, self.facts);
         let mut params = specialise::params(source, &self.program.module.kernels[self.kernel].args, facts);
         let assumptions = specialise::assumptions(source, facts, &params);
@@ -77,7 +81,7 @@ impl Pipeline<'_> {
             sub_group_size: source.sub_group_size,
             params,
             thorough: facts.thorough,
-            forced: *FORCED_WIDTH,
+            forced,
             variable_offsets: &self.program.variable_offsets,
         };
         let mut generated = ferrocl_workgroup::generate(module, &setup)?;

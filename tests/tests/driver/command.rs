@@ -146,6 +146,20 @@ fn explain_finds_the_gather_s_line() {
 }
 
 #[test]
+fn explain_gives_reasons_at_width_one_and_specialises_images() {
+    let source = "__attribute__((reqd_work_group_size(16, 4, 1)))
+    kernel void walk(global int *next, image2d_t image, sampler_t sampler) {
+        int at = get_global_id(0) + read_imagef(image, sampler, (int2)(get_global_id(0), 0)).x;
+        while (next[at] > at) at = next[at];
+        next[get_global_id(0)] = at;
+    }";
+    let folder = folder_with(&[("k.cl", source)]);
+    let report = printed(ferrocl(&["explain", "k.cl"]).env("FERROCL_WIDTH", "1").current_dir(folder.path()));
+    assert!(report.starts_with("walk: width 1") && report.contains("k.cl:4: divergent loop"), "{report}");
+    assert!(!report.contains("lane-by-lane"), "{report}");
+}
+
+#[test]
 fn the_cache_fills_and_clears() {
     let folder = tempdir().unwrap();
     let run = |arguments: &[&str]| {
