@@ -17,9 +17,11 @@ use crate::analysis::shape::Lanes;
 /// The guess for a loop of unknown length.
 pub const UNKNOWN_TRIPS: f32 = 32.0;
 /// How many operations the processor looks ahead, and so how far one batch overlaps the next.
-const WINDOW: f32 = 200.0;
+const WINDOW: f32 = 120.0;
 /// The operations that a late built-in becomes.
 pub const BUILTIN_SIZE: usize = 20;
+/// A loop of more operations than this no longer fits the cache of decoded ones.
+const DECODED: f32 = 2000.0;
 const MISPREDICTION: f32 = 12.0;
 
 #[derive(Clone, Copy, Default)]
@@ -148,17 +150,30 @@ impl Estimator<'_> {
             carried.iter().flat_map(|&phi| &f[phi].args).filter_map(|&arg| ready[arg].1).fold(0.0, f32::max);
         let recurrence = recurrence + if analysis.schedule.levels[index].is_divergent { 8.0 } else { 0.0 };
         let registers = if self.isa == Isa::Avx512 { 28.0 } else { 13.0 };
-        let spilled = (1.0 - registers / self.pressure(blocks).max(1.0)).max(0.0);
-        (throughput * (1.0 + 1.5 * spilled)).max(recurrence).max(longest * (operations / WINDOW).min(1.0))
+        let pressure = self.pressure(blocks).max(registers);
+        let throughput = throughput * (1.0 + 0.4 * (1.0 - registers / pressure)) + 0.7 * (pressure - registers);
+        // What a loop carries is used all through it, so spilling that costs most.
+        let held: f32 = carried.iter().map(|&phi| self.registers_of(phi)).sum();
+        let throughput = throughput * (2.0 - registers / held.max(registers)) * if operations > DECODED { 1.5 } else { 1.0 };
+        let latency = recurrence.max(longest * (operations / WINDOW).min(1.0));
+        // A loop that is close to both bounds reaches neither.
+        throughput.max(latency) + 0.3 * throughput.min(latency)
     }
 
     fn registers(&self, ty: Type) -> f32 {
         (ty.with_lanes(ty.lanes * self.analysis.tile.width).bytes() as f32 / self.isa.vector_bytes() as f32).max(1.0)
     }
 
+    /// The vector registers that all the copies of a value fill.
+    fn registers_of(&self, value: Value) -> f32 {
+        let (shape, ty) = (self.analysis.shape(value), self.analysis.function[value].ty);
+        let is_vector = (shape.lanes == Lanes::Varying || ty.is_vector()) && ty.bits() > 1 && !ty.is_ptr();
+        if is_vector { self.registers(ty) * shape.spread.copies(self.analysis.tile) as f32 } else { 0.0 }
+    }
+
     /// The most vector registers that these blocks' own values fill at once.
     fn pressure(&self, blocks: &[(Block, f32)]) -> f32 {
-        let (analysis, f) = (self.analysis, self.analysis.function);
+        let f = self.analysis.function;
         let order: Vec<Value> = blocks.iter().flat_map(|block| f[block.0].insts.iter().copied()).collect();
         let mut last_use: SecondaryMap<Value, usize> = SecondaryMap::new();
         for (at, &value) in order.iter().enumerate() {
@@ -173,12 +188,9 @@ impl Estimator<'_> {
         let (mut live, mut most) = (0.0, 0f32);
         for (at, &value) in order.iter().enumerate() {
             live -= freed[at];
-            let (shape, ty) = (analysis.shape(value), f[value].ty);
-            if (shape.lanes == Lanes::Varying || ty.is_vector()) && ty.bits() > 1 && !ty.is_ptr() {
-                let registers = self.registers(ty) * shape.spread.copies(analysis.tile) as f32;
-                freed[last_use[value].max(at + 1)] += registers;
-                live += registers;
-            }
+            let registers = self.registers_of(value);
+            freed[last_use[value].max(at + 1)] += registers;
+            live += registers;
             most = most.max(live);
         }
         most
@@ -213,8 +225,11 @@ impl Estimator<'_> {
             }
             Op::PtrAdd => (0.1, 0.0),
             Op::Cast(_) if widest == Type::I64 && inst.ty.is_int() => (0.1, 0.0),
-            Op::Load(_) | Op::Store(_) if is_shared(0) => (0.5 * registers, 5.0),
-            Op::Load(_) | Op::Store(_) => group.map_or((0.0, 8.0), |group| self.access(group)),
+            Op::Load(_) | Op::Store(_) if is_shared(0) => (0.4 * registers, 5.0),
+            Op::Load(_) | Op::Store(_) => group.map_or((0.0, 8.0), |group| {
+                let (cycles, latency) = self.access(group);
+                (cycles * self.crowding(group), latency)
+            }),
             Op::Atomic { .. } => {
                 let each = if self.provenance.class(KERNEL, inst.args[0]).is_unshared() { 2.0 } else { 15.0 };
                 let (merged, spread) = (each + 2.0 * width.log2(), analysis.shape(inst.args[0]).spread);
@@ -231,10 +246,26 @@ impl Estimator<'_> {
             }
             Op::Binary(UDiv | SDiv | URem | SRem) if f.constant(inst.args[1]).is_some() => (6.0 * unit, 8.0),
             Op::Binary(UDiv | SDiv | URem | SRem) => (if is_scalar { 7.0 } else { 12.0 * registers }, 20.0),
+            Op::Ternary(_) if inst.ty.is_int() && !is_scalar && self.isa < Isa::Avx512 => (3.0 * unit, 3.0),
+            Op::Cast(_) if registers > 2.0 => (2.0 * unit, 4.0),
             Op::Binary(Mul) => (1.5 * unit, 4.0),
             _ if inst.ty.is_float() && inst.op != Op::Select => (unit, 4.0),
             _ => (unit, if is_scalar { 1.0 } else { 2.0 }),
         }
+    }
+
+    /// How much an access suffers from the number of places in memory that the tile follows at once.
+    fn crowding(&self, group: &Group) -> f32 {
+        let (analysis, tile) = (self.analysis, self.analysis.tile);
+        let pointer = analysis.function[group.leader.0].args[0];
+        let (shape, class) = (analysis.shape(pointer), self.provenance.class(KERNEL, pointer));
+        let places = match group.pattern(shape.lanes.affine().map(|affine| affine.stride)) {
+            _ if class.is_unshared() || group.is_crosswise(analysis) => 1.0,
+            Pattern::Scattered if shape.lanes != Lanes::Varying => (shape.spread.copies(tile) * usize::from(tile.width)) as f32 / 16.0,
+            _ if shape.spread.rows => 2.0 * f32::from(tile.rows),
+            _ => 1.0,
+        };
+        1.0 + 0.2 * places.max(1.0).log2()
     }
 
     fn access(&self, group: &Group) -> (f32, f32) {
@@ -243,10 +274,16 @@ impl Estimator<'_> {
         let affine = analysis.shape(f[leader].args[0]).lanes.affine();
         let (registers, used) =
             (self.registers(Type::int(8 * group.field_bytes as u16)), group.members.len() as f32);
-        let (whole, single) = if group.is_store { (1.2, 2.0) } else { (0.7, 1.3) };
+        let (whole, single) = if group.is_store { (1.3, 2.2) } else { (1.0, 1.4) };
         let pieces = (group.fields as f32 * group.field_bytes as f32 / 16.0).ceil().min(used);
         let by_record = pieces * width * whole + used * registers;
         match group.pattern(affine.map(|affine| affine.stride)) {
+            _ if group.is_crosswise(analysis) => {
+                let rows = f32::from(analysis.tile.rows);
+                // A lane that takes a whole cache line at once has it fetched only once.
+                let lines = 2.0 * width / (rows * group.field_bytes as f32 / 64.0).min(1.0) / 16.0;
+                ((rows * group.field_bytes as f32 / 16.0).ceil() * width * whole / rows + registers + lines, 20.0)
+            }
             Pattern::Uniform => (used, 8.0),
             Pattern::Strided(pitch) => {
                 let pitch = pitch.abs() as f32;

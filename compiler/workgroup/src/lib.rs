@@ -81,6 +81,7 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
     for function in output.module.functions.values_mut() {
         function.clear_unreachable_blocks();
         function.remove_dead_code();
+        lower::pointers::as_integers(function);
     }
     let layout = Layout {
         tile: plan.tile,

@@ -166,7 +166,12 @@ impl<'a> Planner<'a, '_> {
                 tiles.push(tile);
             }
         }
-        tiles.sort_by_key(|tile| tile.vectors());
+        // Narrow elements fill a register only in wider vectors.
+        let may_widen = vector.width > 1 && !self.traits.uses_sub_groups && self.traits.has_narrow_accesses;
+        let is_short_row = |tile: &&Tile| may_widen && tile.rows == 1 && matches!(tile.columns, 2 | 4);
+        let wider: Vec<Tile> = tiles.iter().filter(is_short_row).map(|tile| Tile { width: tile.width * tile.columns, ..vector }).collect();
+        tiles.splice(..0, wider);
+        tiles.sort_by_key(|tile| tile.items());
         tiles
     }
 

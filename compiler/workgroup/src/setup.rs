@@ -8,7 +8,7 @@ pub const SMALL_OBJECT: u64 = 1 << 30;
 /// With `Setup::small_ids`, every global id and size is below this.
 pub const SMALL_ID: u64 = 1 << 30;
 /// The arena starts and ends with this many bytes that inactive lanes may read and write.
-pub const SCRAP_BYTES: u64 = 256;
+pub const SCRAP_BYTES: u64 = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Setup<'a> {

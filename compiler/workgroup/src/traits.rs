@@ -3,6 +3,7 @@
 use ferrocl_ir::builtin::Stage;
 use ferrocl_ir::{AtomicOp, Block, Module, Op, Query, Scope};
 
+use crate::analysis::groups::accessed_type;
 use crate::analysis::provenance::Provenance;
 use crate::analysis::{count_uses, polling};
 use crate::lower::ids::Mapping;
@@ -13,6 +14,7 @@ pub struct Traits {
     pub uses_sub_groups: bool,
     pub has_barriers: bool,
     pub has_calls: bool,
+    pub has_narrow_accesses: bool,
     pub polls: bool,
     /// Work-items must reach its local atomics in the order of their ids.
     pub is_ordered: bool,
@@ -56,6 +58,9 @@ impl Traits {
             uses_sub_groups,
             has_barriers: any(&|op| matches!(op, Op::Barrier(scope) if *scope > Scope::SubGroup)),
             has_calls: module.functions.len() > 1,
+            has_narrow_accesses: module.functions.values().any(|f| {
+                f.insts().any(|value| matches!(f[value].op, Op::Load(_) | Op::Store(_)) && accessed_type(f, value).bytes() < 4)
+            }),
             polls,
             is_ordered,
             synchronises: any(&|op| matches!(op, Op::Atomic { .. } | Op::Fence { .. } | Op::Host(_))),

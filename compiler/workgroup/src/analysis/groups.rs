@@ -37,6 +37,16 @@ pub enum Pattern {
 }
 
 impl Group {
+    /// Whether it is one access that is scattered across lanes, but whose rows are neighbours.
+    pub fn is_crosswise(&self, analysis: &Analysis) -> bool {
+        let (pointer, tile) = (analysis.function[self.leader.0].args[0], analysis.tile);
+        let stride = analysis.shape(pointer).lanes.affine().map(|affine| affine.stride);
+        self.members.len() == 1
+            && tile.rows > 1
+            && self.pattern(stride) == Pattern::Scattered
+            && analysis.distance(pointer, tile.columns.into()) == Some(self.field_bytes.into())
+    }
+
     /// The pattern where the address has `stride`. Wide accesses pay while they are not mostly gaps.
     pub fn pattern(&self, stride: Option<i64>) -> Pattern {
         let size = i64::from(self.field_bytes);

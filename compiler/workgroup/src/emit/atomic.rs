@@ -111,7 +111,7 @@ impl Emitter<'_, '_> {
                 e.remark(RemarkKind::LaneByLane);
                 let places = e.places(pointer, vector);
                 let ty = if e.analysis.uses[value] > 0 { inst.ty } else { Type::VOID };
-                let results = e.by_lane(mask, ty, is_unshared, |b, lane| {
+                let results = e.by_lane(mask, ty, is_unshared || e.version.setup.thorough, |b, lane| {
                     let operands: Vec<Value> =
                         operands.iter().map(|&operand| pick(b, operand, lane)).collect();
                     let address = places.address(b, lane);
@@ -140,7 +140,7 @@ impl Emitter<'_, '_> {
 
     fn update_row(&mut self, update: &Update, start: Value, operand: Value, mask: Value) -> Value {
         let access = Access::aligned(update.ty.bytes());
-        let load = Transfer { element: update.ty, access, mask, is_unshared: true, used: vec![true], stored: None };
+        let load = Transfer { element: update.ty, access, mask, is_unshared: true, stays_in_arena: false, used: vec![true], stored: None };
         let old = self.in_a_row(&load, start, 1)[0];
         let new = updated(&mut self.b, update.op, old, &[operand]);
         self.in_a_row(&Transfer { stored: Some(vec![Some(new)]), ..load }, start, 1);

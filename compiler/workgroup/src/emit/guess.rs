@@ -3,7 +3,6 @@
 use ferrocl_ir::{BinaryOp, CastOp, IntPredicate, Op, Type, UnaryOp, Value};
 
 use super::{Emitter, Form};
-use crate::lower::reinterpret;
 
 impl Emitter<'_, '_> {
     pub(super) fn guess(&mut self, value: Value, vector: usize) -> Form {
@@ -40,9 +39,7 @@ impl Emitter<'_, '_> {
 
     /// Whether `lanes` go from `first` by `stride`.
     pub(super) fn follows(&mut self, lanes: Value, first: Value, stride: i64) -> Value {
-        let (expected, ty) = (self.ramp(first, stride), self.b.ty(lanes).as_int());
-        // LLVM mixes up scalars and vectors when it simplifies a comparison of vectors of pointers.
-        let [lanes, expected] = [lanes, expected].map(|x| reinterpret(&mut self.b, x, ty));
+        let expected = self.ramp(first, stride);
         let same = self.b.icmp(IntPredicate::Eq, lanes, expected);
         let all = self.b.all(same);
         self.b.unary(UnaryOp::Freeze, all)

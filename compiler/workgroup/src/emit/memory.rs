@@ -1,6 +1,6 @@
 //! Loads and stores: chooses the form that an address's shape allows.
 
-use ferrocl_ir::{Access, CastOp, Op, Type, Value};
+use ferrocl_ir::{Access, CastOp, Flags, Op, Type, Value};
 
 use super::{Emitter, Form};
 use crate::KERNEL;
@@ -9,7 +9,7 @@ use crate::analysis::groups::{Group, Pattern, accessed_type};
 use crate::analysis::provenance::Object;
 use crate::analysis::shape::Spread;
 use crate::lower::reinterpret;
-use crate::setup::SMALL_OBJECT;
+use crate::setup::{SCRAP_BYTES, SMALL_OBJECT};
 
 /// One copy of a group of accesses.
 #[derive(Clone)]
@@ -20,6 +20,8 @@ pub(super) struct Transfer {
     pub mask: Value,
     /// Whether only this thread can reach the memory, which then lies in the arena.
     pub is_unshared: bool,
+    /// Whether an unshared address is in the arena even if no lane of this copy is active.
+    pub stays_in_arena: bool,
     /// Which fields are accessed.
     pub used: Vec<bool>,
     /// For a store, the vector of each field that is used.
@@ -32,7 +34,8 @@ impl Emitter<'_, '_> {
         let spread = self.spread_of(inst.args.iter().copied());
         let access = |e: &mut Self, vector: usize| {
             let pointer = e.start_of(inst.args[0], spread, vector).0;
-            let mut args = vec![e.safe_address(pointer, spread, vector)];
+            let is_safe = inst.args.len() == 1 && e.stays_in_arena(inst.args[0]);
+            let mut args = vec![if is_safe { pointer } else { e.safe_address(pointer, spread, vector) }];
             if let Some(&stored) = inst.args.get(1).filter(|&&stored| e.is_uniform(stored)) {
                 args.push(e.first(stored, vector));
             } else if let Some(&stored) = inst.args.get(1) {
@@ -51,6 +54,10 @@ impl Emitter<'_, '_> {
             self.spread_of(group.members.iter().flat_map(|member| source[member.0].args.iter().copied()));
         let pattern = group.pattern(self.shape(pointer).lanes.affine().map(|affine| affine.stride));
         let back = -(leader_field as i64) * i64::from(group.field_bytes);
+
+        if group.is_crosswise(self.analysis) && self.is_small(pointer) {
+            return self.crosswise(group, spread);
+        }
 
         // All the checks come first, since after the first store it is too late to restart.
         let mut starts = Vec::new();
@@ -81,6 +88,38 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Each lane's elements in the tile's rows are neighbours, as in a transposition, and so form a record.
+    fn crosswise(&mut self, group: &Group, spread: Spread) {
+        let (access, tile) = (group.leader.0, self.tile);
+        let (pointer, rows, per_row) = (self.source[access].args[0], usize::from(tile.rows), usize::from(tile.columns));
+        let columns = spread.copies(tile) / rows;
+        let mut forms = vec![Form::EMPTY; columns * rows];
+        for column in 0..columns {
+            let vectors = (0..rows).map(|row| row * per_row + column);
+            let transfers: Vec<Transfer> = vectors.clone().map(|vector| self.transfer(group, spread, vector)).collect();
+            let all = self.full_mask()[0];
+            let common = transfers.iter().fold(all, |common, transfer| self.b.and(common, transfer.mask));
+            let is_whole = if self.is_full(common) { self.b.int(Type::BOOL, 1) } else { self.b.all(common) };
+            let stored = transfers.iter().map(|transfer| Some(transfer.stored.as_ref()?[0])).collect();
+            let record = Transfer { mask: all, used: vec![true; rows], stored, ..transfers[0] };
+            let apart = |e: &mut Self| vectors.zip(&transfers).flat_map(|(vector, transfer)| e.scattered(transfer, pointer, 0, vector)).collect();
+            let loaded = self.choose(is_whole, |e| e.scattered(&record, pointer, 0, column), apart);
+            let ty = self.wide(self.source[access].ty);
+            for (row, lanes) in loaded.into_iter().enumerate() {
+                forms[row * columns + column].lanes = Some(reinterpret(&mut self.b, lanes, ty));
+            }
+        }
+        self.forms[access] = forms.into();
+    }
+
+    /// Whether a copy that no lane needs still points into the arena, being close to one that is needed.
+    fn stays_in_arena(&self, pointer: Value) -> bool {
+        let is_close = |vector| self.analysis.distance(pointer, vector).is_some_and(|bytes| bytes.unsigned_abs() <= SCRAP_BYTES / 4);
+        let class = self.version.provenance.class(self.id, pointer);
+        let has_root = self.is_uniform(split_root(self.source, pointer).0);
+        self.tile.vectors() == 1 || (class.is_unshared() && class.is_small() && has_root && (0..self.tile.vectors()).all(is_close))
+    }
+
     /// Restarts unless `holds`, if it still can. Gives what is then left to ask.
     fn insist(&mut self, holds: Value) -> Value {
         let Some(restart) = self.restart.filter(|_| self.may_restart && self.b.constant(holds).is_none())
@@ -88,7 +127,9 @@ impl Emitter<'_, '_> {
             return holds;
         };
         let next = self.b.new_block();
-        self.b.branch(holds, next, restart);
+        let fails = self.b.not(holds);
+        self.b[fails].flags = Flags::RARELY_TRUE;
+        self.b.branch(fails, restart, next);
         self.b.block = next;
         self.b.int(Type::BOOL, 1)
     }
@@ -118,6 +159,7 @@ impl Emitter<'_, '_> {
             access: Access { align: access.align.min(group.field_bytes), streaming, ..access },
             mask: self.mask_of(spread, vector),
             is_unshared: class.is_unshared(),
+            stays_in_arena: self.stays_in_arena(inst.args[0]),
             used,
             stored: group.is_store.then_some(stored),
         }

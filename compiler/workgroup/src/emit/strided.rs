@@ -38,7 +38,7 @@ impl Emitter<'_, '_> {
             if goes_by_record { by_record(e, transfer) } else { e.strided(transfer, start, pitch) }
         };
         let reach = (pitch.abs() * size * i64::from(self.tile.width)) as u64;
-        if transfer.is_unshared && pitch > 0 && reach <= SCRAP_BYTES && (has_gaps || !self.is_full(transfer.mask)) {
+        if transfer.is_unshared && pitch > 0 && reach <= SCRAP_BYTES / 4 && (has_gaps || !self.is_full(transfer.mask)) {
             return self.blended(transfer, start, pitch);
         }
         if self.is_full(transfer.mask) {
@@ -60,7 +60,7 @@ impl Emitter<'_, '_> {
 
     /// Reads and rewrites whole stretches of the arena, which has scrap at both ends for those that stick out.
     fn blended(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {
-        let may_be_empty = self.tile.vectors() > 1 && !self.is_full(transfer.mask);
+        let may_be_empty = !transfer.stays_in_arena && !self.is_full(transfer.mask);
         let is_needed = if may_be_empty { self.b.any(transfer.mask) } else { self.b.int(Type::BOOL, 1) };
         let start = self.b.select(is_needed, start, self.context.arena);
         let used = vec![true; pitch as usize];

@@ -3,6 +3,7 @@
 pub mod accumulators;
 pub mod copies;
 pub mod ids;
+pub mod pointers;
 pub mod private;
 pub mod scalarise;
 pub mod unroll;
