@@ -80,7 +80,7 @@ fn report(pipeline: &Pipeline) -> Result<String, Error> {
     if tile.width == 1 {
         // Scalar code has no slow lines, yet they are the reason that it was chosen.
         let lanes = (Isa::host().vector_bytes() / 4) as u16;
-        lines = slow_lines(&pipeline.generate_at(Some((lanes, 1)))?);
+        lines = slow_lines(&pipeline.generate_at(Some([lanes, 1, 1]))?);
         text += if lines.is_empty() { "" } else { ", since vectors would need" };
     }
     Ok(format!("{text}\n{lines}"))

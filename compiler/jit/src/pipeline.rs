@@ -18,8 +18,12 @@ use crate::{Error, images, specialise};
 /// The width, columns and rows that `FERROCL_WIDTH` asks for.
 pub static FORCED_WIDTH: LazyLock<Option<[u16; 3]>> = LazyLock::new(|| {
     let text = settings::WIDTH.get()?;
-    let mut counts = text.split('x').chain(["1", "1"]).map(|count| count.parse::<u16>().ok().filter(|count| count.is_power_of_two()));
-    Some([counts.next()??, counts.next()??, counts.next()??]).filter(|&[width, columns, rows]| width <= 64 && columns.saturating_mul(rows) <= 16)
+    let mut counts = text
+        .split('x')
+        .chain(["1", "1"])
+        .map(|count| count.parse::<u16>().ok().filter(|count| count.is_power_of_two()));
+    Some([counts.next()??, counts.next()??, counts.next()??])
+        .filter(|&[width, columns, rows]| width <= 64 && columns.saturating_mul(rows) <= 16)
 });
 
 pub struct Pipeline<'a> {
@@ -50,7 +54,7 @@ impl Pipeline<'_> {
         self.generate_at(*FORCED_WIDTH)
     }
 
-    pub fn generate_at(&self, forced: Option<(u16, u16)>) -> Result<Generated, Error> {
+    pub fn generate_at(&self, forced: Option<[u16; 3]>) -> Result<Generated, Error> {
         let (source, facts) = (self.source, self.facts);
         let mut params = specialise::params(source, &self.program.module.kernels[self.kernel].args, facts);
         let assumptions = specialise::assumptions(source, facts, &params);
