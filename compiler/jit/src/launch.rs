@@ -9,7 +9,7 @@ use ferrocl_abi::float_mode::DefaultFloatMode;
 use ferrocl_abi::launch::{LaunchBlock, NdRange};
 use ferrocl_abi::limits::BASE_ALIGNMENT;
 use ferrocl_abi::services::Services;
-use ferrocl_workgroup::{SCRAP_BYTES, Space};
+use ferrocl_workgroup::{BATCHES_IN_TURN, SCRAP_BYTES, Space};
 use smallvec::SmallVec;
 
 use crate::accumulate::OwnCopy;
@@ -89,8 +89,11 @@ impl Launch {
 
         let (span, groups) = (layout.tile.span(), range.groups());
         let group = if layout.linear { [range.local.iter().product(), 1, 1] } else { range.local };
-        let frames: u64 =
-            if layout.suspends { (0..3).map(|d| group[d].div_ceil(span[d])).product() } else { 1 };
+        let frames: u64 = match variant.facts.space {
+            _ if !layout.suspends => 1,
+            Space::Items => BATCHES_IN_TURN.into(),
+            Space::Groups => (0..3).map(|d| group[d].div_ceil(span[d])).product(),
+        };
         let private_offset = reserve((frames * layout.frame_bytes) as usize);
         let units = match variant.facts.space {
             Space::Items => Units::new(range.global, span, layout.tile.order()),

@@ -22,6 +22,8 @@ const WINDOW: f32 = 120.0;
 pub const BUILTIN_SIZE: usize = 20;
 /// A loop of more operations than this no longer fits the cache of decoded ones.
 const DECODED: f32 = 2000.0;
+/// Putting one batch aside and taking up the next.
+const TURN: f32 = 20.0;
 const MISPREDICTION: f32 = 12.0;
 
 #[derive(Clone, Copy, Default)]
@@ -37,6 +39,8 @@ pub struct Estimator<'a> {
     pub provenance: &'a Provenance,
     pub isa: Isa,
     pub suspends: bool,
+    /// The latches at which batches take turns.
+    pub turns: &'a [Block],
     pub trips: &'a FxHashMap<Block, f32>,
 }
 
@@ -81,11 +85,13 @@ impl Estimator<'_> {
                 };
                 shares.push(share);
                 match analysis.nest.inner_loop(index, node) {
+                    Some(inner_loop) if self.trips.contains_key(&node) => inner += costs[inner_loop],
                     Some(inner_loop) => inner += share * costs[inner_loop],
                     None => own.push((node, share)),
                 }
             }
-            let once = self.iteration(&own, index, &sizes) + inner;
+            let takes_turns = self.suspends && level.nodes.last().is_some_and(|latch| self.turns.contains(latch));
+            let once = self.iteration(&own, index, &sizes) + inner + if takes_turns { TURN } else { 0.0 };
             let trips = if index == 0 { Some(1.0) } else { trip_count(f, level.nodes[0], level.nodes[level.nodes.len() - 1]) };
             bounded &= trips.is_some();
             let trips = self.trips.get(&level.nodes[0]).copied().or(trips);
@@ -217,7 +223,7 @@ impl Estimator<'_> {
             .max_by_key(|ty| ty.bytes())
             .unwrap_or(inst.ty);
         let registers = if is_scalar { 1.0 } else { self.registers(widest) };
-        let unit = if is_scalar && !inst.ty.is_float() { 0.2 } else { 0.4 * registers };
+        let unit = if is_scalar && !inst.ty.is_float() { 0.2 } else { registers * if inst.ty.is_float() { 0.4 } else { 0.3 } };
         let lanes = if is_scalar { 1.0 } else { width };
         match &inst.op {
             Op::Phi(_) | Op::Query(_) | Op::Alloca { .. } | Op::Unary(UnaryOp::Freeze) | Op::Fence { .. } => {
@@ -265,7 +271,9 @@ impl Estimator<'_> {
             _ if shape.spread.rows => 2.0 * f32::from(tile.rows),
             _ => 1.0,
         };
-        1.0 + 0.2 * places.max(1.0).log2()
+        // Lanes that are whole pages apart compete for one set of the cache.
+        let collides = shape.lanes.affine().is_some_and(|affine| affine.stride != 0 && affine.stride % 2048 == 0);
+        (1.0 + 0.2 * places.max(1.0).log2()) * if collides && !group.is_crosswise(analysis) { 1.5 } else { 1.0 }
     }
 
     fn access(&self, group: &Group) -> (f32, f32) {

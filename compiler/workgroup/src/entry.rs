@@ -9,7 +9,7 @@ use crate::Error;
 use crate::context::Context;
 use crate::emit::{self, Output, Version};
 use crate::lower::ids::Mapping;
-use crate::setup::{Space, Tile};
+use crate::setup::{BATCHES_IN_TURN, Space, Tile};
 use crate::suspend::{self, Batches};
 use crate::tiles::over_tiles;
 
@@ -79,12 +79,25 @@ impl EntryPoint<'_> {
     ) -> Result<u64, Error> {
         let general = self.general;
         context.position_end = items[1];
-        if general.suspends {
-            let batches = Batches { tile: general.tile, items, frames: context.frame, private_bytes: general.private_bytes };
-            return suspend::run(b, batches, |b, position, frame| {
+        let frames = context.frame;
+        let mut take_turns = |b: &mut Builder, items| {
+            let batches = Batches { tile: general.tile, items, frames, private_bytes: general.private_bytes };
+            suspend::run(b, batches, |b, position, frame| {
                 (context.position, context.frame) = (position, frame);
                 emit::kernel(b, general, output, context, None)
-            });
+            })
+        };
+        match self.mapping.setup.space {
+            _ if !general.suspends => {}
+            Space::Groups => return take_turns(b, items),
+            Space::Items => {
+                let (tile, along) = (Tile { columns: general.tile.columns * BATCHES_IN_TURN, ..general.tile }, usize::from(general.tile.along));
+                return over_tiles(b, tile, items, |b, start| {
+                    let (mut end, whole) = (start, b.binary_imm(BinaryOp::Add, start[along], tile.span()[along] as i64));
+                    end[along] = b.binary(BinaryOp::UMin, whole, items[1][along]);
+                    take_turns(b, [start, end])
+                });
+            }
         }
         let run_general = |b: &mut Builder, context: &mut Context, output: &mut Output, items| {
             over_tiles(b, general.tile, items, |b, position| {

@@ -180,7 +180,7 @@ impl<'a> Planner<'a, '_> {
         let f = &body.module.functions[KERNEL];
         let is_short_loop = |&block: &Block| f[block].terminator.successors().contains(&block) && f[block].insts.len() <= UNROLL_BUDGET;
         let loops: Vec<Block> = f.blocks.keys().filter(is_short_loop).collect();
-        if loops.is_empty() {
+        if loops.is_empty() || !self.traits.striding.is_empty() {
             return Ok(body.clone());
         }
         let module = body.mapped(mapping);
@@ -213,11 +213,11 @@ impl<'a> Planner<'a, '_> {
         let evaluate = |&tile: &Tile| {
             let has_fast_version = setup.thorough
                 && tile.items() > 1
-                && !(traits.has_barriers || traits.polls || traits.has_calls)
+                && !(traits.has_barriers || traits.polls || traits.has_calls || traits.suspends(mapping, tile))
                 && traits.size <= TWO_VERSIONS_BUDGET;
             let inputs = Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: has_fast_version };
             let (analysis, suspends) = (&Analysis::new(&module.functions[KERNEL], &inputs)?, traits.suspends(mapping, tile));
-            let batch = Estimator { module, analysis, provenance, isa: setup.isa, suspends, trips: &body.trips }.batch();
+            let batch = Estimator { module, analysis, provenance, isa: setup.isa, suspends, trips: &body.trips, turns: &traits.striding }.batch();
             let (extent, span) = (self.extent(mapping), tile.span());
             let filled: f32 = (0..3).map(|d| extent[d] as f32 / extent[d].next_multiple_of(span[d]) as f32).product();
             let cost = Cost { cycles: batch.cycles / (tile.items() as f32 * filled), ..batch };

@@ -9,6 +9,8 @@ pub const SMALL_OBJECT: u64 = 1 << 30;
 pub const SMALL_ID: u64 = 1 << 30;
 /// The arena starts and ends with this many bytes that inactive lanes may read and write.
 pub const SCRAP_BYTES: u64 = 4096;
+/// In `Space::Items`, this many batches take turns if the code suspends.
+pub const BATCHES_IN_TURN: u16 = 32;
 
 #[derive(Clone, Debug)]
 pub struct Setup<'a> {
@@ -102,7 +104,7 @@ impl Tile {
     pub fn span(self) -> [u64; 3] {
         let mut span = [1; 3];
         span[usize::from(self.across)] = self.rows.into();
-        span[usize::from(self.along)] = u64::from(self.width * self.columns);
+        span[usize::from(self.along)] = u64::from(self.width) * u64::from(self.columns);
         span
     }
 }
@@ -127,7 +129,7 @@ pub struct Layout {
     pub local_end: u64,
     /// The private memory and saved values of one batch.
     pub frame_bytes: u64,
-    /// Whether every batch of a group needs its own frame.
+    /// Whether batches take turns, so that each needs its own frame.
     pub suspends: bool,
     pub accumulators: Vec<Accumulator>,
     /// Roughly the processor cycles of one work-item, guessing at the length of loops.

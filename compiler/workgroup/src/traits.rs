@@ -5,6 +5,7 @@ use ferrocl_ir::{AtomicOp, Block, Module, Op, Query, Scope};
 
 use crate::analysis::groups::accessed_type;
 use crate::analysis::provenance::Provenance;
+use crate::analysis::striding::striding_latches;
 use crate::analysis::{count_uses, polling};
 use crate::lower::ids::Mapping;
 use crate::setup::{Setup, Space, Tile};
@@ -20,7 +21,10 @@ pub struct Traits {
     pub is_ordered: bool,
     /// Streaming stores would need a fence before each of its own.
     pub synchronises: bool,
-    pub yields: bool,
+    /// Whether a batch that polls must let the others run.
+    yields: bool,
+    /// The latches at which batches take turns for the sake of the caches.
+    pub striding: Vec<Block>,
     pub size: usize,
     pub private_bytes: u64,
 }
@@ -61,6 +65,7 @@ impl Traits {
             has_narrow_accesses: module.functions.values().any(|f| {
                 f.insts().any(|value| matches!(f[value].op, Op::Load(_) | Op::Store(_)) && accessed_type(f, value).bytes() < 4)
             }),
+            striding: if setup.thorough && !polls { striding_latches(&module.functions[KERNEL])? } else { Vec::new() },
             polls,
             is_ordered,
             synchronises: any(&|op| matches!(op, Op::Atomic { .. } | Op::Fence { .. } | Op::Host(_))),
@@ -77,10 +82,10 @@ impl Traits {
     /// Whether a group's batches must take turns.
     pub fn suspends(&self, mapping: Mapping, tile: Tile) -> bool {
         let is_one_batch = mapping.ends().is_some_and(|ends| (0..3).all(|d| ends[d] <= tile.span()[d]));
-        (self.has_barriers || self.yields) && !is_one_batch
+        (self.has_barriers || self.yields || !self.striding.is_empty()) && !is_one_batch
     }
 
     pub fn yielding_latches(&self, module: &Module) -> Result<Vec<Block>, Error> {
-        if self.yields { polling::polling_latches(module, KERNEL) } else { Ok(Vec::new()) }
+        if self.yields { polling::polling_latches(module, KERNEL) } else { Ok(self.striding.clone()) }
     }
 }

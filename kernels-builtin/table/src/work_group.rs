@@ -97,6 +97,8 @@ fn by_running_total(
     let (number, ty) = (site.number(0), b.ty(x));
     let total = scratch(b, site, ty.bytes().into());
     let (identity, is_first) = (collective.operation.identity(b, number, ty), is_first_in_group(b));
+    // Only from a barrier on are the work-items sure to run in order.
+    group_barrier(b);
     b.if_then(is_first, |b| b.store(total, identity, ty.bytes()));
     let before =
         b.emit(Op::Atomic { op, order: Ordering::Relaxed, scope: Scope::WorkGroup }, ty, &[total, x]);
