@@ -14,15 +14,17 @@ use crate::facts::{ArgFacts, Facts};
 use crate::source::Source;
 use crate::{Error, Launch, Request, gate, work};
 
-/// A launch of this many guessed operations repays a thorough compile at once.
-const LARGE_LAUNCH: u64 = 40_000_000;
+/// Guessed operations that repay a thorough compile: in one launch, and in one that is being repeated.
+const LARGE_LAUNCH: u64 = 2_000_000_000;
+const LARGE_REPEATED_LAUNCH: u64 = 40_000_000;
 /// The caps on the variants of each tier. The variant that assumes nothing comes on top.
 const MAX_THOROUGH: usize = 8;
 const MAX_QUICK: usize = 24;
 /// A thorough compile takes about this many times a quick one.
 const THOROUGH_COST: u32 = 3;
-/// A launch waits for better code only if this many launches like it take as long as a compile.
-const LAUNCHES_TO_REPAY: u32 = 4;
+/// A repeated launch waits for better code if this many like it take as long as the compile, and the wait is short.
+const LAUNCHES_TO_REPAY: u32 = 64;
+const SHORT_WAIT: Duration = Duration::from_millis(100);
 /// After this many changes in which integer arguments vary, none is taken for a constant.
 const MAX_SURPRISES: u32 = 2;
 const DEFAULT_GROUP: u64 = 256;
@@ -162,14 +164,22 @@ impl KernelCode {
         drop(state);
 
         let items = request.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
-        let is_large = match &usable {
-            Some(variant) if let Some(time) = variant.expected_time(items as f32) => {
-                time * LAUNCHES_TO_REPAY > variant.code.compile_time * if variant.facts.thorough { THOROUGH_COST } else { 1 }
+        let is_worth_waiting = match &usable {
+            Some(variant) => {
+                let wait = variant.code.compile_time * if variant.facts.thorough { 1 } else { THOROUGH_COST };
+                let launches =
+                    if wait <= SHORT_WAIT && !variant.facts.thorough { LAUNCHES_TO_REPAY } else { 1 };
+                match variant.expected_time(items as f32) {
+                    Some(time) => time.saturating_mul(launches) > wait,
+                    None => {
+                        launches > 1 && work::guess(source, items, &actual, request) >= LARGE_REPEATED_LAUNCH
+                    }
+                }
             }
-            _ => work::guess(source, items, &actual, request) >= LARGE_LAUNCH,
+            None => work::guess(source, items, &actual, request) >= LARGE_LAUNCH,
         };
         match usable {
-            _ if may_improve && (is_large || *FORCED_TIER == Some(true)) => self.compile_now(ideal),
+            _ if may_improve && (is_worth_waiting || *FORCED_TIER == Some(true)) => self.compile_now(ideal),
             Some(variant) => {
                 if may_improve
                     && u128::from(variant.heat.load(Relaxed)) * 2 > variant.code.compile_time.as_nanos()
