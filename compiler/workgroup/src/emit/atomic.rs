@@ -102,6 +102,14 @@ impl Emitter<'_, '_> {
         if let Some(merge) = merges.filter(|_| self.is_uniform(pointer)) {
             return self.merged_atomic(value, &update, merge);
         }
+        let is_unused = self.analysis.uses[value] == 0;
+        if matches!(op, AtomicOp::FMin | AtomicOp::FMax)
+            && is_unused
+            && self.tile.width > 1
+            && self.is_uniform(pointer)
+        {
+            return self.merged_extreme(value, &update);
+        }
         let lanes = self.shape(pointer).lanes;
         let is_row = lanes.affine().is_some_and(|affine| affine.stride == i64::from(inst.ty.bytes()));
         self.define(value, |e, vector| {
@@ -110,13 +118,18 @@ impl Emitter<'_, '_> {
             let one_by_one = |e: &mut Self| {
                 e.remark(RemarkKind::LaneByLane);
                 let places = e.places(pointer, vector);
-                let ty = if e.analysis.uses[value] > 0 { inst.ty } else { Type::VOID };
-                let results = e.by_lane(mask, ty, is_unshared || e.version.setup.thorough, |b, lane| {
+                let ty = if is_unused { Type::VOID } else { inst.ty };
+                let each = |b: &mut Builder, lane| {
                     let operands: Vec<Value> =
                         operands.iter().map(|&operand| pick(b, operand, lane)).collect();
                     let address = places.address(b, lane);
                     update.emit(b, address, &operands)
-                });
+                };
+                let results = if e.version.setup.thorough {
+                    e.by_lane_unrolled(mask, ty, each)
+                } else {
+                    e.by_lane(mask, ty, each)
+                };
                 if ty == inst.ty { results } else { e.b.undef(e.wide(inst.ty)) }
             };
             let result = if e.is_uniform(value) {
@@ -140,7 +153,15 @@ impl Emitter<'_, '_> {
 
     fn update_row(&mut self, update: &Update, start: Value, operand: Value, mask: Value) -> Value {
         let access = Access::aligned(update.ty.bytes());
-        let load = Transfer { element: update.ty, access, mask, is_unshared: true, stays_in_arena: false, used: vec![true], stored: None };
+        let load = Transfer {
+            element: update.ty,
+            access,
+            mask,
+            is_unshared: true,
+            stays_in_arena: false,
+            used: vec![true],
+            stored: None,
+        };
         let old = self.in_a_row(&load, start, 1)[0];
         let new = updated(&mut self.b, update.op, old, &[operand]);
         self.in_a_row(&Transfer { stored: Some(vec![Some(new)]), ..load }, start, 1);
@@ -193,6 +214,25 @@ impl Emitter<'_, '_> {
             }
         }
         self.forms[value] = results.into();
+    }
+
+    /// The least or greatest float of each vector, found in the order of the lanes so that the first zero wins.
+    fn merged_extreme(&mut self, value: Value, update: &Update) {
+        let (inst, width) = (&self.source[value], u32::from(self.tile.width));
+        let spread = self.shape(value).spread;
+        for vector in spread.vectors(self.tile) {
+            let (lanes, loser) =
+                (self.lanes(inst.args[1], vector), self.b.float(self.wide(inst.ty), f64::NAN));
+            let b = &mut self.b;
+            let active = b.select(self.mask[vector], lanes, loser);
+            let best = (0..width.ilog2()).fold(active, |best, step| {
+                let later = b.shuffle(best, best, (0..width).map(|lane| lane ^ (1 << step)));
+                updated(b, update.op, best, &[later])
+            });
+            let (best, address) = (b.extract(best, 0), self.first(inst.args[0], vector));
+            let address = self.safe_address(address, spread, vector);
+            update.emit(&mut self.b, address, &[best]);
+        }
     }
 
     fn count_active(&mut self, vectors: &[usize]) -> Value {

@@ -105,7 +105,7 @@ impl Emitter<'_, '_> {
             }
             e.remark(RemarkKind::LaneByLane);
             let mask = e.mask_of(shape.spread, vector);
-            let results = e.by_lane(mask, inst.ty, false, |b, lane| {
+            let results = e.by_lane(mask, inst.ty, |b, lane| {
                 let args: Vec<Value> = args.iter().map(|&arg| pick(b, arg, lane)).collect();
                 b.emit(inst.op.clone(), inst.ty, &args)
             });

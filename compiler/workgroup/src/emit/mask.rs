@@ -88,23 +88,38 @@ impl Emitter<'_, '_> {
         pick(&mut self.b, lanes, lane)
     }
 
+    /// As `by_lane`, with straight-line code for when every lane is active.
+    pub(super) fn by_lane_unrolled(
+        &mut self,
+        mask: Value,
+        ty: Type,
+        body: impl Fn(&mut Builder, Value) -> Value,
+    ) -> Value {
+        let is_whole = if self.is_full(mask) { self.b.int(Type::BOOL, 1) } else { self.b.all(mask) };
+        let keep = |results: Value| if ty == Type::VOID { Vec::new() } else { vec![results] };
+        let results =
+            self.choose(is_whole, |e| keep(e.every_lane(ty, &body)), |e| keep(e.by_lane(mask, ty, &body)));
+        results.first().copied().unwrap_or_else(|| self.b.undef(ty))
+    }
+
+    fn every_lane(&mut self, ty: Type, body: impl Fn(&mut Builder, Value) -> Value) -> Value {
+        let run = |lane: u16| {
+            let number = self.b.int(Type::I64, lane.into());
+            body(&mut self.b, number)
+        };
+        let results: Vec<Value> = (0..self.tile.width).map(run).collect();
+        if ty == Type::VOID { results[0] } else { self.b.vector(&results) }
+    }
+
     /// Runs `body` with the number of each active lane in rising order, and collects its results of type `ty`.
     pub(super) fn by_lane(
         &mut self,
         mask: Value,
         ty: Type,
-        unrolled: bool,
-        mut body: impl FnMut(&mut Builder, Value) -> Value,
+        body: impl Fn(&mut Builder, Value) -> Value,
     ) -> Value {
         let (width, has_result) = (self.tile.width, ty != Type::VOID);
         let blank = if has_result { self.b.int(self.wide(ty), 0) } else { self.b.undef(ty) };
-        if self.is_full(mask) && (unrolled || width == 1) {
-            return (0..width).fold(blank, |results, lane| {
-                let number = self.b.int(Type::I64, lane.into());
-                let result = body(&mut self.b, number);
-                if has_result { self.b.insert(results, result, lane) } else { results }
-            });
-        }
         let bits = self.mask_bits(mask);
         let b = &mut self.b;
         let (left, results) = (b.variable(bits), has_result.then(|| b.variable(blank)));
