@@ -1,7 +1,7 @@
 //! Finds the worst error of each one-argument `float` function over all 2^32 operands.
 //!
 //! The reference is the device's own `double` function, which the tests hold to a few ulp of that precision.
-//! Arguments name the functions to sweep; the default is all.
+//! A correctly rounded result counts as no error. Arguments name the functions to sweep; the default is all.
 
 use std::process::ExitCode;
 
@@ -11,8 +11,7 @@ const ITEMS: usize = 1 << 20;
 
 /// Functions by the specification's bound in ulp.
 const BOUNDS: &[(f64, &str)] = &[
-    (0.0, "ceil fabs floor logb rint round trunc"),
-    (0.5, "sqrt"),
+    (0.0, "ceil fabs floor logb rint round sqrt trunc"),
     (2.0, "cbrt log1p rsqrt"),
     (3.0, "exp exp2 exp10 expm1 log log2 log10"),
     (4.0, "acos acosh asin asinh cos cosh cospi sin sinh sinpi"),
@@ -24,6 +23,10 @@ const BOUNDS: &[(f64, &str)] = &[
     (8192.0, "half_sin half_sqrt half_tan"),
 ];
 
+/// The reference, which takes most of the time, serves for both signs of these.
+const ODD: &str = "asin asinh asinpi atan atanh atanpi cbrt erf recip sin sinh sinpi tan tanh tanpi";
+const EVEN: &str = "cos cosh cospi";
+
 const SOURCE: &str = "
 #define recip(x) (1 / (x))
 
@@ -32,20 +35,29 @@ double ulp_error(float got, double wanted) {
     double binade = as_double((as_long(fmax(fabs(wanted), 0x1.8p-126)) - 1) & 0x7ff0000000000000);
     double unit_inverse = as_double(0x7fe0000000000000 - as_long(binade)) * 0x1p23;
     double error = fabs((isinf(got) ? copysign(0x1p128, (double)got) : got) - wanted) * unit_inverse;
-    if (isnan(error) | (got == 0 & wanted == 0 & signbit(got) != signbit(wanted))) error = INFINITY;
-    return (isnan(got) & isnan(wanted)) | (isinf(got) & got == (float)wanted) ? 0 : error;
+    // What is left is a wrong NaN, or a zero of the wrong sign.
+    return error > 0 ? error : INFINITY;
 }
 
-kernel void sweep(global double *errors, global float *operands, uint share) {
+void compare(float x, double wanted, float *worst, float *at) {
+    float got = FUNCTION(x), rounded = wanted;
+    if (as_int(got) != as_int(rounded) & !(isnan(got) & isnan(rounded)) & !EXEMPT) {
+        float error = ulp_error(got, wanted);
+        *at = error > *worst ? x : *at;
+        *worst = fmax(error, *worst);
+    }
+}
+
+kernel void sweep(global float *errors, global float *operands, uint share) {
     uint lane = get_global_id(0) % 64, first = (get_global_id(0) - lane) * share + lane;
-    double worst = 0;
-    float at = 0;
+    float worst = 0, at = 0;
     // Neighbouring work-items take neighbouring operands, and so the same branches.
     for (uint step = 0; step < share; step++) {
-        float x = as_float(first + 64 * step), got = FUNCTION(x);
-        double wanted = REFERENCE((double)x), error = EXEMPT ? 0 : ulp_error(got, wanted);
-        at = error > worst ? x : at;
-        worst = error > worst ? error : worst;
+        float x = as_float(first + 64 * step);
+        if (x > LIMIT) break;
+        double wanted = REFERENCE((double)x);
+        compare(x, wanted, &worst, &at);
+        compare(-x, MIRRORED, &worst, &at);
     }
     errors[get_global_id(0)] = worst;
     operands[get_global_id(0)] = at;
@@ -54,19 +66,29 @@ kernel void sweep(global double *errors, global float *operands, uint share) {
 /// The worst error and an operand that has it.
 fn sweep(cl: &Cl, name: &str) -> (f64, f32) {
     let reference = name.trim_start_matches("half_");
+    let limit = if ["half_cos", "half_sin", "half_tan"].contains(&name) { "0x1p16f" } else { "INFINITY" };
     let exempt = match name {
-        "half_cos" | "half_sin" | "half_tan" => "fabs(x) < FLT_MIN | fabs(x) > 0x1p16f",
-        _ if name != reference => "fabs(x) < FLT_MIN | (fabs(wanted) < FLT_MIN & got == 0)",
+        _ if name != reference => "fabs(x) < FLT_MIN & x != 0 | fabs(wanted) < FLT_MIN & got == 0",
         // It has zeros between the negative poles, where no relative bound can hold.
         "lgamma" => "x < 0",
         _ => "false",
     };
-    let source =
-        format!("#define FUNCTION {name}\n#define REFERENCE {reference}\n#define EXEMPT ({exempt}){SOURCE}");
-    let (errors, operands) = (cl.zeroed::<f64>(ITEMS), cl.zeroed::<f32>(ITEMS));
-    let share = ((1 << 32) / ITEMS) as u32;
+    let mirrored = match [ODD, EVEN].map(|names| names.split(' ').any(|name| name == reference)) {
+        [true, _] => "-wanted",
+        [_, true] => "wanted",
+        _ => "REFERENCE(-(double)x)",
+    };
+    let source = format!(
+        "#define FUNCTION {name}
+        #define REFERENCE {reference}
+        #define LIMIT {limit}
+        #define EXEMPT ({exempt})
+        #define MIRRORED {mirrored}{SOURCE}"
+    );
+    let (errors, operands) = (cl.zeroed::<f32>(ITEMS), cl.zeroed::<f32>(ITEMS));
+    let share = ((1 << 31) / ITEMS) as u32;
     cl.run(cl.kernel(source, "sweep").args(&[&errors, &operands, &share]), Range::new([ITEMS]).local([64]));
-    let results = cl.read(&errors).into_iter().zip(cl.read(&operands));
+    let results = cl.read(&errors).into_iter().map(f64::from).zip(cl.read(&operands));
     results.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are work-items")
 }
 
