@@ -3,17 +3,23 @@
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use opencl_sys::*;
 
 use crate::scheduler;
 use crate::threading::atomic::{AtomicI32, AtomicU64};
-use crate::threading::{Mutex, lock, pool, resume};
+use crate::threading::{Mutex, lock, pool, resume, sleep};
 use crate::{Command, Context, Device, Error, Event, Header, Result, now};
 
 pub const HOST_QUEUE_FLAGS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 pub const DEVICE_QUEUE_PREFERRED_SIZE: u32 = 1 << 20;
 pub const DEVICE_QUEUE_MAX_SIZE: u32 = 64 << 20;
+
+/// An enqueue past this many unfinished commands waits for half of them, so that memory stays bounded.
+const MAX_BACKLOG: usize = 8192;
+const FIRST_PAUSE: Duration = Duration::from_micros(100);
+const LAST_PAUSE: Duration = Duration::from_millis(50);
 
 #[repr(C)]
 pub struct Queue {
@@ -36,6 +42,9 @@ struct Pending {
     barrier: Weak<Event>,
     /// Out of order: the last command that waits for all before it, and so stands for them.
     fence: Weak<Event>,
+    unfinished: usize,
+    /// What a backlog that would not shrink has added to `MAX_BACKLOG`.
+    allowance: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -213,19 +222,42 @@ impl Queue {
         pool().workers.start()?;
         let event = Event::queued(self, command);
         waits.iter().for_each(|prerequisite| event.depend_on(prerequisite));
-        self.append(&event, after_all, order.precedes_all);
+        let is_crowded = self.append(&event, after_all, order.precedes_all);
         let is_ready = event.unblock(CL_COMPLETE);
         if submit.blocking {
             scheduler::wait_unsubmitted(&event, is_ready);
             self.take_fault()?;
             event.check_success()?;
-        } else if is_ready {
-            scheduler::submit([event.clone()]);
+        } else {
+            scheduler::submit(is_ready.then(|| event.clone()));
+            if is_crowded {
+                pool().while_sleeping(|| self.let_backlog_shrink());
+            }
         }
         Ok(submit.wants_event.then_some(event))
     }
 
-    pub(crate) fn append(&self, event: &Arc<Event>, after_all: bool, before_all: bool) {
+    /// Gives up if nothing finishes for a while, since the commands may be waiting for this thread.
+    #[cold]
+    fn let_backlog_shrink(&self) {
+        let (mut pause, mut before) = (FIRST_PAUSE, usize::MAX);
+        loop {
+            sleep(pause);
+            let mut pending = lock(&self.pending);
+            if pending.unfinished <= MAX_BACKLOG / 2 + pending.allowance {
+                return;
+            } else if pending.unfinished >= before && pause >= LAST_PAUSE {
+                pending.allowance = 2 * pending.unfinished;
+                return;
+            } else if pending.unfinished >= before {
+                pause *= 2;
+            }
+            before = pending.unfinished;
+        }
+    }
+
+    /// The result says whether the backlog is too long.
+    pub(crate) fn append(&self, event: &Arc<Event>, after_all: bool, before_all: bool) -> bool {
         let mut pending = lock(&self.pending);
         if self.is_in_order() {
             if !pending.events.is_empty() {
@@ -249,6 +281,8 @@ impl Queue {
             }
         }
         pending.events.push_back(event.clone());
+        pending.unfinished += 1;
+        pending.unfinished > MAX_BACKLOG + pending.allowance
     }
 
     /// Forgets a command while `publish` marks it finished, and returns the next one if that is now ready.
@@ -256,6 +290,13 @@ impl Queue {
         let mut pending = lock(&self.pending);
         publish();
         while pending.events.pop_front_if(|event| event.is_finished()).is_some() {}
+        pending.unfinished -= 1;
+        if pending.unfinished == 0 {
+            pending.allowance = 0;
+        } else if pending.events.len() > 2 * pending.unfinished + 16 {
+            // Out of order, commands have finished behind one that is held up.
+            pending.events.retain(|event| !event.is_finished());
+        }
         if self.is_in_order() {
             return pending.events.front().filter(|next| next.unblock(status)).cloned();
         }

@@ -1,9 +1,10 @@
 //! Copies and fills of boxes of bytes, in units that threads share.
 
-use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+use std::arch::x86_64::*;
 use std::ops::Range;
 use std::time::Duration;
 
+use ferrocl_abi::isa::Isa;
 use smallvec::SmallVec;
 
 use crate::host;
@@ -147,17 +148,25 @@ fn whole_lines(start: *mut u8, bytes: usize) -> Range<usize> {
     head..head + (bytes - head) / LINE * LINE
 }
 
+/// Stores the cache lines at the offsets `lines` around the cache. `from` gives each one's source.
+///
 /// # Safety
-/// Both span a cache line, and `to` is aligned to one.
-unsafe fn stream_line(to: *mut u8, from: *const u8) {
-    for part in 0..LINE / size_of::<__m128i>() {
-        // SAFETY: the part lies within the line.
-        unsafe {
-            _mm_stream_si128(
-                to.cast::<__m128i>().add(part),
-                _mm_loadu_si128(from.cast::<__m128i>().add(part)),
-            )
-        };
+/// The lines are aligned, and they and their sources are valid memory.
+unsafe fn stream(to: *mut u8, lines: Range<usize>, from: impl Fn(usize) -> *const u8) {
+    #[target_feature(enable = "avx")]
+    unsafe fn wide(to: *mut u8, lines: Range<usize>, from: impl Fn(usize) -> *const u8) {
+        for offset in lines.step_by(size_of::<__m256i>()) {
+            // SAFETY: the vector lies within one of the lines.
+            unsafe { _mm256_stream_si256(to.add(offset).cast(), _mm256_loadu_si256(from(offset).cast())) };
+        }
+    }
+    if Isa::host() >= Isa::Avx2 {
+        // SAFETY: the processor has AVX, and the caller vouches for the rest.
+        return unsafe { wide(to, lines, from) };
+    }
+    for offset in lines.step_by(size_of::<__m128i>()) {
+        // SAFETY: the vector lies within one of the lines.
+        unsafe { _mm_stream_si128(to.add(offset).cast(), _mm_loadu_si128(from(offset).cast())) };
     }
 }
 
@@ -175,7 +184,7 @@ unsafe fn copy(to: *mut u8, from: *const u8, bytes: usize, streams: bool) {
         }
         let lines = whole_lines(to, bytes);
         from.copy_to(to, lines.start);
-        lines.clone().step_by(LINE).for_each(|offset| stream_line(to.add(offset), from.add(offset)));
+        stream(to, lines.clone(), |offset| from.add(offset));
         from.add(lines.end).copy_to(to.add(lines.end), bytes - lines.end);
     }
 }
@@ -194,11 +203,13 @@ unsafe fn fill(to: *mut u8, pattern: &[u8], bytes: usize, streams: bool) {
     // SAFETY: every offset is below `bytes`, lines are aligned, and `repeated` holds a line at any phase.
     unsafe {
         from(0).copy_to_nonoverlapping(to, lines.start);
-        let offsets = lines.clone().step_by(LINE);
         if streams {
-            offsets.for_each(|offset| stream_line(to.add(offset), from(offset)));
+            stream(to, lines.clone(), from);
         } else {
-            offsets.for_each(|offset| from(offset).copy_to_nonoverlapping(to.add(offset), LINE));
+            lines
+                .clone()
+                .step_by(LINE)
+                .for_each(|offset| from(offset).copy_to_nonoverlapping(to.add(offset), LINE));
         }
         from(lines.end).copy_to_nonoverlapping(to.add(lines.end), bytes - lines.end);
     }

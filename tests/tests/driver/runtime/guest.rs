@@ -158,11 +158,29 @@ fn objects_may_be_released_while_commands_need_them() {
     assert!(cl.read(&result) == vec![super::counted(10); 1 << 16]);
 }
 
+fn memory(field: &str) -> i64 {
+    status_field("/proc/self", field).trim_end_matches(" kB").parse().unwrap()
+}
+
+#[test]
+fn a_flood_of_launches_takes_bounded_memory_and_may_wait_for_its_sender() {
+    in_child(&[("FERROCL_EFFORT", "quick")], || {
+        let cl = Cl::new();
+        let counter = Counter::new(&cl, 1, 1000);
+        let gate = Gate::new(&cl);
+        (0..10_000).for_each(|_| counter.enqueue(&cl));
+        drop(gate);
+        cl.finish();
+        let before = memory("VmHWM");
+        (0..190_000).for_each(|_| counter.enqueue(&cl));
+        assert!(memory("VmHWM") - before < 32 << 10);
+        assert!(counter.has_counted(&cl, 200_000 * 1000));
+    });
+}
+
 #[test]
 fn memory_stays_flat() {
     in_child(&[("FERROCL_CACHE_SIZE", "0")], || {
-        let resident =
-            || status_field("/proc/self", "RssAnon").trim_end_matches(" kB").parse::<i64>().unwrap();
         let work = |round: u32| {
             for cycle in 0..50 {
                 let cl = Cl::new();
@@ -172,7 +190,7 @@ fn memory_stays_flat() {
                     cl.finish();
                 }
             }
-            resident()
+            memory("RssAnon")
         };
         let (_, warm, last) = (work(1), work(2), work(3).max(work(4)));
         assert!(last - warm < 1024, "it grew from {warm} to {last} kB");

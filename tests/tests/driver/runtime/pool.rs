@@ -82,6 +82,19 @@ fn a_group_may_wait_for_an_earlier_one() {
 }
 
 #[test]
+fn a_repeated_launch_sees_each_change() {
+    let cl = Cl::new();
+    let kernel = cl.kernel("kernel void add(global int *v, int n) { v[get_global_id(0)] += n; }", "add");
+    let (first, second) = (cl.zeroed::<i32>(2), cl.zeroed::<i32>(2));
+    for (buffer, step, items) in [(&first, 1, 2), (&first, 10, 2), (&first, 10, 1), (&second, 10, 1)] {
+        (0..3).for_each(|_| cl.enqueue(kernel.args(&[buffer, &step]), Range::new([items])));
+    }
+    assert_eq!((cl.read(&first), cl.read(&second)), (vec![63, 33], vec![30, 0]));
+    drop(second);
+    assert_eq!(cl.try_enqueue(&kernel, Range::new([1])), Err(CL_INVALID_KERNEL_ARGS));
+}
+
+#[test]
 fn the_timeline_names_builds_kernels_and_transfers() {
     let path = scratch().join("time line.json");
     let output = in_child(&[("FERROCL_TRACE", path.to_str().unwrap())], || {

@@ -3,7 +3,7 @@
 use std::ptr::{null, null_mut};
 
 use ferrocl_tests::sys::*;
-use ferrocl_tests::{Cl, check};
+use ferrocl_tests::{Cl, Mem, Range, check, create};
 
 fn sizes(cl: &Cl) -> [usize; 4] {
     let cache = cl.device_info::<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE) as usize;
@@ -26,6 +26,22 @@ fn a_fill_keeps_its_phase_and_its_bounds() {
             let expected = [vec![0; offset], pattern.repeat(size / length), vec![0; 512 - offset]].concat();
             assert!(cl.read(&buffer) == expected, "{size} bytes of a pattern of {length}");
         }
+    }
+}
+
+#[test]
+fn a_host_pointer_needs_no_more_alignment_than_its_elements() {
+    let cl = Cl::new();
+    let kernel = cl.kernel("kernel void k(global int16 *v) { v[get_global_id(0)] += 3; }", "k");
+    for items in [1, 1 << 20] {
+        let mut values = vec![1i32; 16 * items + 1];
+        let (size, start) = (64 * items, values[1..].as_mut_ptr().cast());
+        // SAFETY: `values` spans the buffer, and outlives it.
+        let raw =
+            create(|code| unsafe { clCreateBuffer(cl.context, CL_MEM_USE_HOST_PTR, size, start, code) });
+        let buffer = Mem { raw: raw.unwrap() };
+        (0..3).for_each(|_| cl.run(kernel.args(&[&buffer]), Range::new([items])));
+        assert!(values[0] == 1 && values[1..] == vec![10; 16 * items]);
     }
 }
 
