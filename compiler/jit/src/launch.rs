@@ -9,7 +9,7 @@ use ferrocl_abi::float_mode::DefaultFloatMode;
 use ferrocl_abi::launch::{LaunchBlock, NdRange};
 use ferrocl_abi::limits::BASE_ALIGNMENT;
 use ferrocl_abi::services::Services;
-use ferrocl_workgroup::{BATCHES_IN_TURN, SCRAP_BYTES, Space};
+use ferrocl_workgroup::{SCRAP_BYTES, Space};
 use smallvec::SmallVec;
 
 use crate::accumulate::OwnCopy;
@@ -91,7 +91,7 @@ impl Launch {
         let group = if layout.linear { [range.local.iter().product(), 1, 1] } else { range.local };
         let frames: u64 = match variant.facts.space {
             _ if !layout.suspends => 1,
-            Space::Items => BATCHES_IN_TURN.into(),
+            Space::Items => layout.tile.block().items() / layout.tile.items(),
             Space::Groups => (0..3).map(|d| group[d].div_ceil(span[d])).product(),
         };
         let private_offset = reserve((frames * layout.frame_bytes) as usize);

@@ -8,11 +8,12 @@ use ferrocl_ir::{BinaryOp, Block, FuncId, Module, Op, Terminator, Type, UnaryOp,
 use rustc_hash::FxHashMap;
 
 use crate::KERNEL;
-use crate::analysis::counter::{step_of, trip_count};
 use crate::analysis::Analysis;
+use crate::analysis::counter::{step_of, trip_count};
 use crate::analysis::groups::{self, Group, Pattern};
 use crate::analysis::provenance::Provenance;
 use crate::analysis::shape::Lanes;
+use crate::analysis::turns::Turn;
 
 /// The guess for a loop of unknown length.
 pub const UNKNOWN_TRIPS: f32 = 32.0;
@@ -39,8 +40,7 @@ pub struct Estimator<'a> {
     pub provenance: &'a Provenance,
     pub isa: Isa,
     pub suspends: bool,
-    /// The latches at which batches take turns.
-    pub turns: &'a [Block],
+    pub turns: &'a [Turn],
     pub trips: &'a FxHashMap<Block, f32>,
 }
 
@@ -90,9 +90,16 @@ impl Estimator<'_> {
                     None => own.push((node, share)),
                 }
             }
-            let takes_turns = self.suspends && level.nodes.last().is_some_and(|latch| self.turns.contains(latch));
-            let once = self.iteration(&own, index, &sizes) + inner + if takes_turns { TURN } else { 0.0 };
-            let trips = if index == 0 { Some(1.0) } else { trip_count(f, level.nodes[0], level.nodes[level.nodes.len() - 1]) };
+            let turn =
+                self.turns.iter().find(|turn| self.suspends && level.nodes.last() == Some(&turn.latch));
+            let once = self.iteration(&own, index, &sizes)
+                + inner
+                + turn.map_or(0.0, |turn| TURN / f32::from(turn.period));
+            let trips = if index == 0 {
+                Some(1.0)
+            } else {
+                trip_count(f, level.nodes[0], level.nodes[level.nodes.len() - 1])
+            };
             bounded &= trips.is_some();
             let trips = self.trips.get(&level.nodes[0]).copied().or(trips);
             let waits =
@@ -157,17 +164,21 @@ impl Estimator<'_> {
         let recurrence = recurrence + if analysis.schedule.levels[index].is_divergent { 8.0 } else { 0.0 };
         let registers = if self.isa == Isa::Avx512 { 28.0 } else { 13.0 };
         let pressure = self.pressure(blocks).max(registers);
-        let throughput = throughput * (1.0 + 0.4 * (1.0 - registers / pressure)) + 0.7 * (pressure - registers);
+        let throughput =
+            throughput * (1.0 + 0.4 * (1.0 - registers / pressure)) + 0.7 * (pressure - registers);
         // What a loop carries is used all through it, so spilling that costs most.
         let held: f32 = carried.iter().map(|&phi| self.registers_of(phi)).sum();
-        let throughput = throughput * (2.0 - registers / held.max(registers)) * if operations > DECODED { 1.5 } else { 1.0 };
+        let throughput = throughput
+            * (2.0 - registers / held.max(registers))
+            * if operations > DECODED { 1.5 } else { 1.0 };
         let latency = recurrence.max(longest * (operations / WINDOW).min(1.0));
         // A loop that is close to both bounds reaches neither.
         throughput.max(latency) + 0.3 * throughput.min(latency)
     }
 
     fn registers(&self, ty: Type) -> f32 {
-        (ty.with_lanes(ty.lanes * self.analysis.tile.width).bytes() as f32 / self.isa.vector_bytes() as f32).max(1.0)
+        (ty.with_lanes(ty.lanes * self.analysis.tile.width).bytes() as f32 / self.isa.vector_bytes() as f32)
+            .max(1.0)
     }
 
     /// The vector registers that all the copies of a value fill.
@@ -223,7 +234,11 @@ impl Estimator<'_> {
             .max_by_key(|ty| ty.bytes())
             .unwrap_or(inst.ty);
         let registers = if is_scalar { 1.0 } else { self.registers(widest) };
-        let unit = if is_scalar && !inst.ty.is_float() { 0.2 } else { registers * if inst.ty.is_float() { 0.4 } else { 0.3 } };
+        let unit = if is_scalar && !inst.ty.is_float() {
+            0.2
+        } else {
+            registers * if inst.ty.is_float() { 0.4 } else { 0.3 }
+        };
         let lanes = if is_scalar { 1.0 } else { width };
         match &inst.op {
             Op::Phi(_) | Op::Query(_) | Op::Alloca { .. } | Op::Unary(UnaryOp::Freeze) | Op::Fence { .. } => {
@@ -267,13 +282,17 @@ impl Estimator<'_> {
         let (shape, class) = (analysis.shape(pointer), self.provenance.class(KERNEL, pointer));
         let places = match group.pattern(shape.lanes.affine().map(|affine| affine.stride)) {
             _ if class.is_unshared() || group.is_crosswise(analysis) => 1.0,
-            Pattern::Scattered if shape.lanes != Lanes::Varying => (shape.spread.copies(tile) * usize::from(tile.width)) as f32 / 16.0,
+            Pattern::Scattered if shape.lanes != Lanes::Varying => {
+                (shape.spread.copies(tile) * usize::from(tile.width)) as f32 / 16.0
+            }
             _ if shape.spread.rows => 2.0 * f32::from(tile.rows),
             _ => 1.0,
         };
         // Lanes that are whole pages apart compete for one set of the cache.
-        let collides = shape.lanes.affine().is_some_and(|affine| affine.stride != 0 && affine.stride % 2048 == 0);
-        (1.0 + 0.2 * places.max(1.0).log2()) * if collides && !group.is_crosswise(analysis) { 1.5 } else { 1.0 }
+        let collides =
+            shape.lanes.affine().is_some_and(|affine| affine.stride != 0 && affine.stride % 2048 == 0);
+        (1.0 + 0.2 * places.max(1.0).log2())
+            * if collides && !group.is_crosswise(analysis) { 1.5 } else { 1.0 }
     }
 
     fn access(&self, group: &Group) -> (f32, f32) {
@@ -290,13 +309,25 @@ impl Estimator<'_> {
                 let rows = f32::from(analysis.tile.rows);
                 // A lane that takes a whole cache line at once has it fetched only once.
                 let lines = 2.0 * width / (rows * group.field_bytes as f32 / 64.0).min(1.0) / 16.0;
-                ((rows * group.field_bytes as f32 / 16.0).ceil() * width * whole / rows + registers + lines, 20.0)
+                (
+                    (rows * group.field_bytes as f32 / 16.0).ceil() * width * whole / rows
+                        + registers
+                        + lines,
+                    20.0,
+                )
             }
             Pattern::Uniform => (used, 8.0),
             Pattern::Strided(pitch) => {
                 let pitch = pitch.abs() as f32;
                 let shuffled = registers * pitch * (whole + 0.5 * pitch.log2());
-                (if self.isa < Isa::Avx512 && pitch >= 4.0 && group.field_bytes >= 4 { by_record } else { shuffled }, 8.0)
+                (
+                    if self.isa < Isa::Avx512 && pitch >= 4.0 && group.field_bytes >= 4 {
+                        by_record
+                    } else {
+                        shuffled
+                    },
+                    8.0,
+                )
             }
             Pattern::Scattered if used == 1.0 => (single * width, 20.0 + width),
             Pattern::Scattered => (by_record + if affine.is_some() { 0.0 } else { width }, 20.0 + width),

@@ -3,13 +3,15 @@
 use std::mem::offset_of;
 
 use ferrocl_abi::launch::Chunk;
-use ferrocl_ir::{BinaryOp, Builder, Function, IntPredicate, Linkage, Op, Ordering, Query, Scope, Terminator, Type, Value};
+use ferrocl_ir::{
+    BinaryOp, Builder, Function, IntPredicate, Linkage, Op, Ordering, Query, Scope, Terminator, Type, Value,
+};
 
 use crate::Error;
 use crate::context::Context;
 use crate::emit::{self, Output, Version};
 use crate::lower::ids::Mapping;
-use crate::setup::{BATCHES_IN_TURN, Space, Tile};
+use crate::setup::{Space, Tile};
 use crate::suspend::{self, Batches};
 use crate::tiles::over_tiles;
 
@@ -77,67 +79,69 @@ impl EntryPoint<'_> {
         output: &mut Output,
         items: [[Value; 3]; 2],
     ) -> Result<u64, Error> {
-        let general = self.general;
+        let main = self.fast.unwrap_or(self.general);
+        let (tile, frames, private_bytes) =
+            (main.tile, context.frame, main.private_bytes.max(self.general.private_bytes));
         context.position_end = items[1];
-        let frames = context.frame;
-        let mut take_turns = |b: &mut Builder, items| {
-            let batches = Batches { tile: general.tile, items, frames, private_bytes: general.private_bytes };
-            suspend::run(b, batches, |b, position, frame| {
-                (context.position, context.frame) = (position, frame);
-                emit::kernel(b, general, output, context, None)
-            })
+        let mut batch = |b: &mut Builder, position, frame| {
+            (context.position, context.frame) = (position, frame);
+            self.batch(b, context, output)
         };
-        match self.mapping.setup.space {
-            _ if !general.suspends => {}
-            Space::Groups => return take_turns(b, items),
-            Space::Items => {
-                let (tile, along) = (Tile { columns: general.tile.columns * BATCHES_IN_TURN, ..general.tile }, usize::from(general.tile.along));
-                return over_tiles(b, tile, items, |b, start| {
-                    let (mut end, whole) = (start, b.binary_imm(BinaryOp::Add, start[along], tile.span()[along] as i64));
-                    end[along] = b.binary(BinaryOp::UMin, whole, items[1][along]);
-                    take_turns(b, [start, end])
-                });
-            }
+        if !main.suspends {
+            return over_tiles(b, tile, items, |b, position| batch(b, position, frames))
+                .map(|()| private_bytes);
         }
-        let run_general = |b: &mut Builder, context: &mut Context, output: &mut Output, items| {
-            over_tiles(b, general.tile, items, |b, position| {
+        if self.mapping.setup.space == Space::Groups {
+            return suspend::run(b, Batches { tile, items, frames, private_bytes }, batch);
+        }
+        let block = tile.block();
+        over_tiles(b, block, items, |b, start| {
+            let end = [0, 1, 2].map(|d| {
+                if block.span()[d] == tile.span()[d] {
+                    return start[d];
+                }
+                let whole = b.binary_imm(BinaryOp::Add, start[d], block.span()[d] as i64);
+                b.binary(BinaryOp::UMin, whole, items[1][d])
+            });
+            suspend::run(b, Batches { tile, items: [start, end], frames, private_bytes }, batch)
+        })
+    }
+
+    fn batch(&self, b: &mut Builder, context: &mut Context, output: &mut Output) -> Result<(), Error> {
+        let (general, position) = (self.general, context.position);
+        let Some(fast) = self.fast else { return emit::kernel(b, general, output, context, None) };
+        let [restart, whole, next] = [(); 3].map(|()| b.new_block());
+        let (span, first_block) = (fast.tile.span(), b.block);
+        let mut ends = [0, 1, 2].map(|d| b.binary_imm(BinaryOp::Add, position[d], span[d] as i64));
+        let overhanging = self.mapping.overhanging(fast.tile);
+        let yes = b.int(Type::BOOL, 1);
+        let fits = overhanging.iter().fold(yes, |all, &d| {
+            let fits = b.icmp(IntPredicate::Ule, ends[d], context.position_end[d]);
+            b.and(all, fits)
+        });
+        if overhanging.is_empty() {
+            b.jump(whole)
+        } else {
+            b.branch(fits, whole, restart)
+        }
+        b.block = whole;
+        emit::kernel(b, fast, output, context, Some(restart))?;
+        b.jump(next);
+        let mut emitted = b.blocks.iter().filter(|&(block, _)| block >= first_block);
+        if emitted.any(|(_, data)| data.terminator.successors().contains(&restart)) {
+            b.block = restart;
+            overhanging
+                .iter()
+                .for_each(|&d| ends[d] = b.binary(BinaryOp::UMin, ends[d], context.position_end[d]));
+            // A loop whose ends are one value runs once.
+            (0..3).filter(|&d| span[d] == general.tile.span()[d]).for_each(|d| ends[d] = position[d]);
+            over_tiles(b, general.tile, [position, ends], |b, position| {
                 context.position = position;
                 emit::kernel(b, general, output, context, None)
-            })
-        };
-        let Some(fast) = self.fast else {
-            return run_general(b, context, output, items).map(|()| general.private_bytes);
-        };
-        over_tiles(b, fast.tile, items, |b, position| {
-            let [restart, whole, next] = [(); 3].map(|()| b.new_block());
-            let (span, first_block) = (fast.tile.span(), b.block);
-            let mut ends = [0, 1, 2].map(|d| b.binary_imm(BinaryOp::Add, position[d], span[d] as i64));
-            let overhanging = self.mapping.overhanging(fast.tile);
-            let yes = b.int(Type::BOOL, 1);
-            let fits = overhanging.iter().fold(yes, |all, &d| {
-                let fits = b.icmp(IntPredicate::Ule, ends[d], items[1][d]);
-                b.and(all, fits)
-            });
-            if overhanging.is_empty() {
-                b.jump(whole)
-            } else {
-                b.branch(fits, whole, restart)
-            }
-            b.block = whole;
-            context.position = position;
-            emit::kernel(b, fast, output, context, Some(restart))?;
+            })?;
             b.jump(next);
-            let mut emitted = b.blocks.iter().filter(|&(block, _)| block >= first_block);
-            if emitted.any(|(_, data)| data.terminator.successors().contains(&restart)) {
-                b.block = restart;
-                overhanging.iter().for_each(|&d| ends[d] = b.binary(BinaryOp::UMin, ends[d], items[1][d]));
-                // A loop whose ends are one value runs once.
-                (0..3).filter(|&d| span[d] == general.tile.span()[d]).for_each(|d| ends[d] = position[d]);
-                run_general(b, context, output, [position, ends])?;
-                b.jump(next);
-            }
-            b.block = next;
-            Ok(general.private_bytes.max(fast.private_bytes))
-        })
+        }
+        b.block = next;
+        Ok(())
     }
 }

@@ -88,7 +88,7 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
         linear: plan.mapping.linear,
         local_end: output.statics.local_end,
         frame_bytes,
-        suspends: general.suspends,
+        suspends: fast.as_ref().unwrap_or(&general).suspends,
         accumulators,
         cycles: plan.cost.cycles,
         bounded: plan.cost.bounded,
@@ -103,11 +103,11 @@ fn version<'a>(plan: &Plan<'a>, traits: &Traits, tile: Tile, is_guarded: bool) -
         mapping.guard(&mut module.functions[KERNEL], tile);
     }
     let private_bytes = lower::private::lay_out(&mut module, &setup.params, tile);
-    let suspends = traits.suspends(mapping, tile);
+    let suspends = traits.suspends(mapping, tile, is_guarded && plan.has_fast_version);
     Ok(Version {
         setup,
         provenance: Provenance::new(&module, &setup.params),
-        yields: if suspends { traits.yielding_latches(&module)? } else { Vec::new() },
+        turns: if suspends { traits.all_turns(&module)? } else { Vec::new() },
         module,
         tile,
         limits: mapping.limits(),

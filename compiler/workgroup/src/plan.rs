@@ -63,7 +63,12 @@ struct Planner<'a, 't> {
 }
 
 /// `split` has only scalars. `whole` keeps the source's vector types, if it has any, and suits width 1 alone.
-pub fn choose<'a>(split: Rc<Body>, whole: Option<Rc<Body>>, setup: &'a Setup<'a>, traits: &Traits) -> Result<Plan<'a>, Error> {
+pub fn choose<'a>(
+    split: Rc<Body>,
+    whole: Option<Rc<Body>>,
+    setup: &'a Setup<'a>,
+    traits: &Traits,
+) -> Result<Plan<'a>, Error> {
     let planner = Planner { setup, traits };
     let mut singles = Vec::new();
     for (mapping, tile) in planner.vectors() {
@@ -81,17 +86,25 @@ pub fn choose<'a>(split: Rc<Body>, whole: Option<Rc<Body>>, setup: &'a Setup<'a>
     }
     if let Some([_, columns, rows]) = setup.forced {
         let tile = Tile { columns, rows: if traits.is_ordered { 1 } else { rows }, ..single.tile };
-        return if planner.fits_memory(tile) { cheapest(planner.evaluate(&single.body, single.mapping, &[tile])?) } else { Ok(single) };
+        return if planner.fits_memory(tile) {
+            cheapest(planner.evaluate(&single.body, single.mapping, &[tile])?)
+        } else {
+            Ok(single)
+        };
     }
     let mut plans = vec![single.clone()];
-    for plan in Some(single).filter(|plan| plan.tile.width > 1).into_iter().chain(unsplit).filter(|_| setup.thorough) {
+    for plan in
+        Some(single).filter(|plan| plan.tile.width > 1).into_iter().chain(unsplit).filter(|_| setup.thorough)
+    {
         plans.extend(planner.evaluate(&plan.body, plan.mapping, &planner.tiles(&plan))?);
     }
     cheapest(plans)
 }
 
 fn cheapest(plans: Vec<Plan>) -> Result<Plan, Error> {
-    let best = plans.into_iter().reduce(|best, plan| if plan.cost.cycles < best.cost.cycles * MARGIN { plan } else { best });
+    let best = plans
+        .into_iter()
+        .reduce(|best, plan| if plan.cost.cycles < best.cost.cycles * MARGIN { plan } else { best });
     best.ok_or_else(|| Error::shape("no tile fits"))
 }
 
@@ -123,7 +136,8 @@ impl<'a> Planner<'a, '_> {
         if traits.polls || !self.fits_memory(Tile::single(native, 0)) {
             return vec![scalar];
         }
-        if let Some([width, ..]) = setup.forced.filter(|forced| self.fits_memory(Tile::single(forced[0], 0))) {
+        if let Some([width, ..]) = setup.forced.filter(|forced| self.fits_memory(Tile::single(forced[0], 0)))
+        {
             return vec![(plain, Tile::single(width, 0))];
         }
         let mut candidates = Vec::new();
@@ -161,7 +175,10 @@ impl<'a> Planner<'a, '_> {
             let is_affordable = tile.vectors() <= 16
                 && tile.vectors() * self.traits.size <= TILE_BUDGET
                 && self.fits_memory(tile);
-            if tile != vector && is_affordable && u64::from(columns) <= most_columns && u64::from(rows) <= most_rows
+            if tile != vector
+                && is_affordable
+                && u64::from(columns) <= most_columns
+                && u64::from(rows) <= most_rows
             {
                 tiles.push(tile);
             }
@@ -169,7 +186,11 @@ impl<'a> Planner<'a, '_> {
         // Narrow elements fill a register only in wider vectors.
         let may_widen = vector.width > 1 && !self.traits.uses_sub_groups && self.traits.has_narrow_accesses;
         let is_short_row = |tile: &&Tile| may_widen && tile.rows == 1 && matches!(tile.columns, 2 | 4);
-        let wider: Vec<Tile> = tiles.iter().filter(is_short_row).map(|tile| Tile { width: tile.width * tile.columns, ..vector }).collect();
+        let wider: Vec<Tile> = tiles
+            .iter()
+            .filter(is_short_row)
+            .map(|tile| Tile { width: tile.width * tile.columns, ..vector })
+            .collect();
         tiles.splice(..0, wider);
         tiles.sort_by_key(|tile| tile.items());
         tiles
@@ -178,32 +199,55 @@ impl<'a> Planner<'a, '_> {
     /// Unrolls the loops in which this vector's lanes each walk a row of their own.
     fn unrolled(&self, body: &Rc<Body>, mapping: Mapping, tile: Tile) -> Result<Rc<Body>, Error> {
         let f = &body.module.functions[KERNEL];
-        let is_short_loop = |&block: &Block| f[block].terminator.successors().contains(&block) && f[block].insts.len() <= UNROLL_BUDGET;
-        let loops: Vec<Block> = f.blocks.keys().filter(is_short_loop).collect();
-        if loops.is_empty() || !self.traits.striding.is_empty() {
+        let is_short_loop = |&block: &Block| {
+            f[block].terminator.successors().contains(&block) && f[block].insts.len() <= UNROLL_BUDGET
+        };
+        let loops: Vec<Block> = f
+            .blocks
+            .keys()
+            .filter(is_short_loop)
+            .filter(|&block| self.traits.turns.iter().all(|turn| turn.latch != block))
+            .collect();
+        if loops.is_empty() {
             return Ok(body.clone());
         }
         let module = body.mapped(mapping);
         let (mapped, provenance) = (&module.functions[KERNEL], Provenance::new(&module, &self.setup.params));
-        let analysis = Analysis::new(mapped, &Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: false })?;
+        let analysis = Analysis::new(
+            mapped,
+            &Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: false },
+        )?;
         let mut unrolled = Body { module: body.module.clone(), trips: FxHashMap::default() };
-        for block in loops.into_iter().filter(|&block| !analysis.schedule.levels[analysis.nest.level_of[block]].is_divergent) {
+        for block in loops
+            .into_iter()
+            .filter(|&block| !analysis.schedule.levels[analysis.nest.level_of[block]].is_divergent)
+        {
             let gains = groups::find(&analysis, &provenance, KERNEL, block).values().any(|group| {
                 let (access, pointer) = (group.leader.0, mapped[group.leader.0].args[0]);
-                let pattern = group.pattern(analysis.shape(pointer).lanes.affine().map(|affine| affine.stride));
+                let pattern =
+                    group.pattern(analysis.shape(pointer).lanes.affine().map(|affine| affine.stride));
                 let is_small = provenance.class(KERNEL, pointer).is_small();
-                !matches!(pattern, Pattern::Uniform | Pattern::Strided(-2..=2)) && unroll::walks(mapped, block, access, is_small)
+                !matches!(pattern, Pattern::Uniform | Pattern::Strided(-2..=2))
+                    && unroll::walks(mapped, block, access, is_small)
             });
             let trips = trip_count(f, block, block).unwrap_or(UNKNOWN_TRIPS);
-            let preheader = analysis.cfg.predecessors[block].iter().find(|&&from| from != block).filter(|_| gains);
-            if let Some(copy) = preheader.and_then(|&from| unroll::unroll(&mut unrolled.module.functions[KERNEL], from, block)) {
+            let preheader =
+                analysis.cfg.predecessors[block].iter().find(|&&from| from != block).filter(|_| gains);
+            if let Some(copy) = preheader
+                .and_then(|&from| unroll::unroll(&mut unrolled.module.functions[KERNEL], from, block))
+            {
                 unrolled.trips.extend([(copy, trips / unroll::FACTOR as f32), (block, 1.0)]);
             }
         }
         Ok(Rc::new(unrolled))
     }
 
-    fn evaluate(&self, body: &Rc<Body>, mapping: Mapping<'a>, tiles: &[Tile]) -> Result<Vec<Plan<'a>>, Error> {
+    fn evaluate(
+        &self,
+        body: &Rc<Body>,
+        mapping: Mapping<'a>,
+        tiles: &[Tile],
+    ) -> Result<Vec<Plan<'a>>, Error> {
         let (setup, traits) = (self.setup, self.traits);
         if tiles.is_empty() {
             return Ok(Vec::new());
@@ -213,13 +257,25 @@ impl<'a> Planner<'a, '_> {
         let evaluate = |&tile: &Tile| {
             let has_fast_version = setup.thorough
                 && tile.items() > 1
-                && !(traits.has_barriers || traits.polls || traits.has_calls || traits.suspends(mapping, tile))
+                && !(traits.has_barriers || traits.polls || traits.has_calls)
                 && traits.size <= TWO_VERSIONS_BUDGET;
-            let inputs = Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: has_fast_version };
-            let (analysis, suspends) = (&Analysis::new(&module.functions[KERNEL], &inputs)?, traits.suspends(mapping, tile));
-            let batch = Estimator { module, analysis, provenance, isa: setup.isa, suspends, trips: &body.trips, turns: &traits.striding }.batch();
+            let inputs =
+                Inputs { tile, params: &[], limits: &mapping.limits(), may_restart: has_fast_version };
+            let (analysis, suspends) =
+                (&Analysis::new(&module.functions[KERNEL], &inputs)?, traits.suspends(mapping, tile, false));
+            let batch = Estimator {
+                module,
+                analysis,
+                provenance,
+                isa: setup.isa,
+                suspends,
+                trips: &body.trips,
+                turns: &traits.turns,
+            }
+            .batch();
             let (extent, span) = (self.extent(mapping), tile.span());
-            let filled: f32 = (0..3).map(|d| extent[d] as f32 / extent[d].next_multiple_of(span[d]) as f32).product();
+            let filled: f32 =
+                (0..3).map(|d| extent[d] as f32 / extent[d].next_multiple_of(span[d]) as f32).product();
             let cost = Cost { cycles: batch.cycles / (tile.items() as f32 * filled), ..batch };
             Ok(Plan { body: body.clone(), mapping, tile, has_fast_version, cost })
         };

@@ -9,8 +9,6 @@ pub const SMALL_OBJECT: u64 = 1 << 30;
 pub const SMALL_ID: u64 = 1 << 30;
 /// The arena starts and ends with this many bytes that inactive lanes may read and write.
 pub const SCRAP_BYTES: u64 = 4096;
-/// In `Space::Items`, this many batches take turns if the code suspends.
-pub const BATCHES_IN_TURN: u16 = 32;
 
 #[derive(Clone, Debug)]
 pub struct Setup<'a> {
@@ -93,6 +91,12 @@ impl Tile {
 
     pub fn items(self) -> u64 {
         u64::from(self.width) * self.vectors() as u64
+    }
+
+    /// In `Space::Items`, the batches that take turns if the code suspends, as one large tile.
+    pub fn block(self) -> Tile {
+        let (columns, rows) = if self.rows > 1 { (8, 8) } else { (32, 1) };
+        Tile { columns: self.columns * columns, rows: self.rows * rows, ..self }
     }
 
     /// The dimensions from the one that batches follow first.

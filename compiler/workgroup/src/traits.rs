@@ -1,11 +1,11 @@
 //! What in a kernel limits the choice of tile.
 
 use ferrocl_ir::builtin::Stage;
-use ferrocl_ir::{AtomicOp, Block, Module, Op, Query, Scope};
+use ferrocl_ir::{AtomicOp, Module, Op, Query, Scope};
 
 use crate::analysis::groups::accessed_type;
 use crate::analysis::provenance::Provenance;
-use crate::analysis::striding::striding_latches;
+use crate::analysis::turns::{self, Turn};
 use crate::analysis::{count_uses, polling};
 use crate::lower::ids::Mapping;
 use crate::setup::{Setup, Space, Tile};
@@ -23,8 +23,8 @@ pub struct Traits {
     pub synchronises: bool,
     /// Whether a batch that polls must let the others run.
     yields: bool,
-    /// The latches at which batches take turns for the sake of the caches.
-    pub striding: Vec<Block>,
+    /// Where batches take turns for the sake of the caches.
+    pub turns: Vec<Turn>,
     pub size: usize,
     pub private_bytes: u64,
 }
@@ -63,9 +63,15 @@ impl Traits {
             has_barriers: any(&|op| matches!(op, Op::Barrier(scope) if *scope > Scope::SubGroup)),
             has_calls: module.functions.len() > 1,
             has_narrow_accesses: module.functions.values().any(|f| {
-                f.insts().any(|value| matches!(f[value].op, Op::Load(_) | Op::Store(_)) && accessed_type(f, value).bytes() < 4)
+                f.insts().any(|value| {
+                    matches!(f[value].op, Op::Load(_) | Op::Store(_)) && accessed_type(f, value).bytes() < 4
+                })
             }),
-            striding: if setup.thorough && !polls { striding_latches(&module.functions[KERNEL])? } else { Vec::new() },
+            turns: if setup.thorough && !polls {
+                turns::find(&module.functions[KERNEL], setup.space == Space::Items)?
+            } else {
+                Vec::new()
+            },
             polls,
             is_ordered,
             synchronises: any(&|op| matches!(op, Op::Atomic { .. } | Op::Fence { .. } | Op::Host(_))),
@@ -79,13 +85,19 @@ impl Traits {
         })
     }
 
-    /// Whether a group's batches must take turns.
-    pub fn suspends(&self, mapping: Mapping, tile: Tile) -> bool {
+    /// Whether batches take turns. A version that only mops up for another does so only where it must.
+    pub fn suspends(&self, mapping: Mapping, tile: Tile, mops_up: bool) -> bool {
         let is_one_batch = mapping.ends().is_some_and(|ends| (0..3).all(|d| ends[d] <= tile.span()[d]));
-        (self.has_barriers || self.yields || !self.striding.is_empty()) && !is_one_batch
+        (self.has_barriers || self.yields || !(self.turns.is_empty() || mops_up)) && !is_one_batch
     }
 
-    pub fn yielding_latches(&self, module: &Module) -> Result<Vec<Block>, Error> {
-        if self.yields { polling::polling_latches(module, KERNEL) } else { Ok(self.striding.clone()) }
+    pub fn all_turns(&self, module: &Module) -> Result<Vec<Turn>, Error> {
+        if !self.yields {
+            return Ok(self.turns.clone());
+        }
+        Ok(polling::polling_latches(module, KERNEL)?
+            .into_iter()
+            .map(|latch| Turn { latch, period: 1 })
+            .collect())
     }
 }

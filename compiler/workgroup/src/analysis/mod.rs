@@ -10,8 +10,8 @@ pub mod range;
 pub mod schedule;
 pub mod shape;
 mod slope;
-pub mod striding;
 mod transfer;
+pub mod turns;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use ferrocl_ir::cfg::Cfg;

@@ -32,9 +32,11 @@ impl Analysis<'_> {
         let mut has_changed = self.tile.vectors() > 1;
         while std::mem::take(&mut has_changed) {
             for &block in &self.cfg.order {
-                for &value in f[block].insts.iter().filter(|&&value| self.shape(value).spread != Spread::NONE) {
+                for &value in f[block].insts.iter().filter(|&&value| self.shape(value).spread != Spread::NONE)
+                {
                     let is_phi = matches!(f[value].op, Op::Phi(_));
-                    let slope = self.slope(&slopes, value).filter(|_| !(is_phi && self.schedule.merges(block)));
+                    let slope =
+                        self.slope(&slopes, value).filter(|_| !(is_phi && self.schedule.merges(block)));
                     let known = match (slopes[value], slope) {
                         (Known::NotYet, Some(slope)) => Known::Is(slope),
                         (Known::Is(old), Some(slope)) if old == slope => continue,
@@ -51,7 +53,8 @@ impl Analysis<'_> {
         use BinaryOp::*;
         let (f, tile) = (self.function, self.tile);
         let inst = &f[value];
-        let is_index = |value: Value| !f[value].ty.is_float() && !f[value].ty.is_vector() && f[value].ty.bits() >= 32;
+        let is_index =
+            |value: Value| !f[value].ty.is_float() && !f[value].ty.is_vector() && f[value].ty.bits() >= 32;
         let is_level = |arg: Value| self.shape(arg).spread == Spread::NONE;
         let of = |arg: Value| match slopes[arg] {
             _ if !is_index(arg) => None,
@@ -64,13 +67,18 @@ impl Analysis<'_> {
             Some([0, 1].map(|d| x[d].wrapping_add(y[d].wrapping_mul(factor))))
         };
         let scaled = |factor: i64| Some(of(inst.args[0])?.map(|step| step.wrapping_mul(factor as i32)));
-        let (width, constant) = (i32::from(tile.width), inst.args.get(1).and_then(|&arg| f.signed_constant(arg)));
+        let (width, constant) =
+            (i32::from(tile.width), inst.args.get(1).and_then(|&arg| f.signed_constant(arg)));
         match (&inst.op, constant) {
             _ if !is_index(value) => None,
             (&Op::Query(Query::Position(d)), _) => Some(if d == tile.along { [width, 0] } else { [0, 1] }),
             (Op::Query(Query::BatchLane), _) => Some([width, width * i32::from(tile.columns)]),
             (Op::Phi(_), _) => {
-                let mut known = inst.args.iter().filter(|&&arg| is_level(arg) || slopes[arg] != Known::NotYet).map(|&arg| of(arg));
+                let mut known = inst
+                    .args
+                    .iter()
+                    .filter(|&&arg| is_level(arg) || slopes[arg] != Known::NotYet)
+                    .map(|&arg| of(arg));
                 let first = known.next()??;
                 known.all(|slope| slope == Some(first)).then_some(first)
             }
@@ -80,7 +88,9 @@ impl Analysis<'_> {
             (Op::Binary(Mul), Some(by)) => scaled(by),
             (Op::Binary(Shl), Some(by @ 0..32)) => scaled(1 << by),
             (Op::Binary(And), Some(mask)) if mask as i32 == -1 => scaled(1),
-            (Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) | Op::Unary(UnaryOp::Freeze), _) => scaled(1),
+            (Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) | Op::Unary(UnaryOp::Freeze), _) => {
+                scaled(1)
+            }
             _ => None,
         }
     }

@@ -1,6 +1,8 @@
 //! Follows the schedule: branches, masks, loops and phis.
 
-use ferrocl_ir::{Block, Op, Scope, Terminator, Type, UnaryOp, Value, Variable};
+use ferrocl_ir::{
+    BinaryOp, Block, Flags, IntPredicate, Op, Scope, Terminator, Type, UnaryOp, Value, Variable,
+};
 use smallvec::SmallVec;
 
 use super::mask::Mask;
@@ -41,6 +43,15 @@ impl<'a> Emitter<'a, '_> {
         if schedule.is_divergent {
             walk.arriving[0] = mask.iter().map(|&part| self.b.variable(part)).collect();
         }
+        let turn = self
+            .version
+            .turns
+            .iter()
+            .find(|turn| self.id == KERNEL && index > 0 && turn.latch == level.nodes[end - 1]);
+        let turn = turn.map(|turn| {
+            let period = self.b.int(Type::I32, turn.period.into());
+            (period, self.b.variable(period))
+        });
         self.b.jump(walk.starts[0]);
 
         let mut masks = vec![mask; 1];
@@ -87,13 +98,41 @@ impl<'a> Emitter<'a, '_> {
         if schedule.is_divergent {
             let staying: Mask = walk.arriving[0].iter().map(|&part| self.b.get(part)).collect();
             let any = self.any_lane(&staying);
-            self.b.branch(any, walk.starts[0], walk.after);
+            let again = self.b.new_block();
+            self.b.branch(any, again, walk.after);
             self.remark(RemarkKind::DivergentLoop);
-        } else {
-            self.b.jump(if index == 0 { walk.after } else { walk.starts[0] });
+            self.b.block = again;
         }
+        if let Some((period, countdown)) = turn {
+            self.take_turns(&walk, period, countdown);
+        }
+        self.b.jump(if index == 0 { walk.after } else { walk.starts[0] });
         self.b.block = walk.after;
         Ok(())
+    }
+
+    /// Pauses when `countdown` runs out. What the loop carries leaves its variables for that time alone.
+    fn take_turns(&mut self, walk: &Walk, period: Value, countdown: Variable) {
+        let phis = self.source.phis(walk.nodes[0]).flat_map(|phi| self.phis[phi].clone());
+        let variables = phis.flat_map(|copy| [copy.first, copy.lanes, copy.holds]).flatten();
+        let carried: Vec<Variable> = variables.chain(walk.arriving[0].iter().copied()).collect();
+        let b = &mut self.b;
+        let is_due = if b.constant(period) == Some(1) {
+            b.int(Type::BOOL, 1)
+        } else {
+            let left = b.get(countdown);
+            let left = b.binary_imm(BinaryOp::Sub, left, 1);
+            b.set(countdown, left);
+            let is_due = b.icmp_imm(IntPredicate::Eq, left, 0);
+            b[is_due].flags = Flags::RARELY_TRUE;
+            is_due
+        };
+        b.if_then(is_due, |b| {
+            let values: Vec<Value> = carried.iter().map(|&variable| b.get(variable)).collect();
+            suspend::pause(b, suspend::YIELD);
+            carried.iter().zip(values).for_each(|(&variable, value)| b.set(variable, value));
+            b.set(countdown, period);
+        });
     }
 
     /// Whether a block may as well run with no active lane.
@@ -191,7 +230,8 @@ impl<'a> Emitter<'a, '_> {
             Target::Exit => (None, walk.schedule.is_divergent),
         };
         // An inner loop has written its exit's phis itself.
-        let branches_together = matches!(self.source[from].terminator, Terminator::Branch(_, [yes, no]) if yes != no) && !walk.schedule.steps[place].is_divergent;
+        let branches_together = matches!(self.source[from].terminator, Terminator::Branch(_, [yes, no]) if yes != no)
+            && !walk.schedule.steps[place].is_divergent;
         let is_written = target == Target::End && self.version.suspends && branches_together;
         if nest.inner_loop(walk.index, from).is_none() && !is_written {
             self.write_phis(from, to, mask, blend);
@@ -200,9 +240,6 @@ impl<'a> Emitter<'a, '_> {
             let old = if blend { self.b.get(variable) } else { self.b.int(self.b.ty(part), 0) };
             let all = self.b.or(old, part);
             self.b.set(variable, all);
-        }
-        if target == Target::End && self.id == KERNEL && self.version.yields.contains(&from) {
-            suspend::pause(&mut self.b, suspend::YIELD);
         }
         if target == Target::End { Some(walk.nodes.len()) } else { owner }
     }

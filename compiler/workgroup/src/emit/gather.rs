@@ -120,7 +120,8 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn at_places(&mut self, transfer: &Transfer, places: Places) -> Vec<Value> {
-        let transfer = &Transfer { access: Access { streaming: false, ..transfer.access }, ..transfer.clone() };
+        let transfer =
+            &Transfer { access: Access { streaming: false, ..transfer.access }, ..transfer.clone() };
         let (fields, size) = (transfer.used.len(), transfer.element.bytes() as usize);
         let mut loaded = vec![self.b.undef(self.wide(transfer.element)); fields];
         // A load may take a short gap along.
@@ -137,11 +138,20 @@ impl Emitter<'_, '_> {
     }
 
     /// Neighbouring fields.
-    fn one_run(&mut self, transfer: &Transfer, places: Places, fields: usize, stored: Option<&[Option<Value>]>) -> Vec<Value> {
+    fn one_run(
+        &mut self,
+        transfer: &Transfer,
+        places: Places,
+        fields: usize,
+        stored: Option<&[Option<Value>]>,
+    ) -> Vec<Value> {
         let element = transfer.element;
         let bytes = fields as u32 * element.bytes();
         if fields == 1 {
-            return self.one_field(transfer, places, element, stored.and_then(|stored| stored[0])).into_iter().collect();
+            return self
+                .one_field(transfer, places, element, stored.and_then(|stored| stored[0]))
+                .into_iter()
+                .collect();
         }
         if matches!(bytes, 2 | 4) {
             let record = Type::int(8 * bytes as u16);

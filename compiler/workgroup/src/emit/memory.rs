@@ -91,18 +91,25 @@ impl Emitter<'_, '_> {
     /// Each lane's elements in the tile's rows are neighbours, as in a transposition, and so form a record.
     fn crosswise(&mut self, group: &Group, spread: Spread) {
         let (access, tile) = (group.leader.0, self.tile);
-        let (pointer, rows, per_row) = (self.source[access].args[0], usize::from(tile.rows), usize::from(tile.columns));
+        let (pointer, rows, per_row) =
+            (self.source[access].args[0], usize::from(tile.rows), usize::from(tile.columns));
         let columns = spread.copies(tile) / rows;
         let mut forms = vec![Form::EMPTY; columns * rows];
         for column in 0..columns {
             let vectors = (0..rows).map(|row| row * per_row + column);
-            let transfers: Vec<Transfer> = vectors.clone().map(|vector| self.transfer(group, spread, vector)).collect();
+            let transfers: Vec<Transfer> =
+                vectors.clone().map(|vector| self.transfer(group, spread, vector)).collect();
             let all = self.full_mask()[0];
             let common = transfers.iter().fold(all, |common, transfer| self.b.and(common, transfer.mask));
             let is_whole = if self.is_full(common) { self.b.int(Type::BOOL, 1) } else { self.b.all(common) };
             let stored = transfers.iter().map(|transfer| Some(transfer.stored.as_ref()?[0])).collect();
             let record = Transfer { mask: all, used: vec![true; rows], stored, ..transfers[0] };
-            let apart = |e: &mut Self| vectors.zip(&transfers).flat_map(|(vector, transfer)| e.scattered(transfer, pointer, 0, vector)).collect();
+            let apart = |e: &mut Self| {
+                vectors
+                    .zip(&transfers)
+                    .flat_map(|(vector, transfer)| e.scattered(transfer, pointer, 0, vector))
+                    .collect()
+            };
             let loaded = self.choose(is_whole, |e| e.scattered(&record, pointer, 0, column), apart);
             let ty = self.wide(self.source[access].ty);
             for (row, lanes) in loaded.into_iter().enumerate() {
@@ -114,10 +121,15 @@ impl Emitter<'_, '_> {
 
     /// Whether a copy that no lane needs still points into the arena, being close to one that is needed.
     fn stays_in_arena(&self, pointer: Value) -> bool {
-        let is_close = |vector| self.analysis.distance(pointer, vector).is_some_and(|bytes| bytes.unsigned_abs() <= SCRAP_BYTES / 4);
+        let is_close = |vector| {
+            self.analysis
+                .distance(pointer, vector)
+                .is_some_and(|bytes| bytes.unsigned_abs() <= SCRAP_BYTES / 4)
+        };
         let class = self.version.provenance.class(self.id, pointer);
         let has_root = self.is_uniform(split_root(self.source, pointer).0);
-        self.tile.vectors() == 1 || (class.is_unshared() && class.is_small() && has_root && (0..self.tile.vectors()).all(is_close))
+        self.tile.vectors() == 1
+            || (class.is_unshared() && class.is_small() && has_root && (0..self.tile.vectors()).all(is_close))
     }
 
     /// Restarts unless `holds`, if it still can. Gives what is then left to ask.
@@ -189,7 +201,8 @@ impl Emitter<'_, '_> {
 
     /// Lane 0's address as the active lanes imply it, and whether they follow it by the stride.
     pub(super) fn start_of(&mut self, pointer: Value, spread: Spread, vector: usize) -> (Value, Value) {
-        let (first, holds, stride) = (self.first(pointer, vector), self.holds(pointer, vector), self.stride(pointer));
+        let (first, holds, stride) =
+            (self.first(pointer, vector), self.holds(pointer, vector), self.stride(pointer));
         let is_exact = self.shape(pointer).lanes.affine().is_some_and(|affine| affine.loose_bits == 0);
         // Addresses in one small object that agree in their low 32 bits are the same.
         let is_near = |bytes: i64| bytes.unsigned_abs() < SMALL_OBJECT / 2;
@@ -198,7 +211,11 @@ impl Emitter<'_, '_> {
             let leader = if distance.is_some() { 0 } else { vector };
             let (start, mask) = (self.first(pointer, leader), self.mask_of(spread, leader));
             let is_true = self.is_full(mask) || (is_exact && leader == vector);
-            let start = if is_true { Some(start) } else { self.root_of(pointer, vector).map(|root| self.near(root, start)) };
+            let start = if is_true {
+                Some(start)
+            } else {
+                self.root_of(pointer, vector).map(|root| self.near(root, start))
+            };
             if let Some(start) = start {
                 return (self.b.ptr_offset(start, distance.unwrap_or(0)), holds);
             }

@@ -21,6 +21,7 @@ use smallvec::SmallVec;
 use crate::analysis::provenance::Provenance;
 use crate::analysis::range::Limits;
 use crate::analysis::shape::{Lanes, Shape, Spread};
+use crate::analysis::turns::Turn;
 use crate::analysis::{Analysis, Inputs};
 use crate::context::{Context, Statics};
 use crate::setup::{Remark, RemarkKind, Setup, Tile};
@@ -37,8 +38,8 @@ pub struct Version<'a> {
     pub private_bytes: u64,
     /// Whether barriers part batches; a group that is one batch needs none.
     pub suspends: bool,
-    /// The kernel's latches at which a batch lets the others run.
-    pub yields: Vec<Block>,
+    /// Where in the kernel a batch lets the others run.
+    pub turns: Vec<Turn>,
     pub may_stream: bool,
 }
 

@@ -23,7 +23,8 @@ impl Records<'_> {
     }
 
     fn is_blockwise(&self) -> bool {
-        self.element.bytes() >= 4 && self.pointers.len() * self.element.bytes() as usize >= BLOCK_BYTES as usize
+        self.element.bytes() >= 4
+            && self.pointers.len() * self.element.bytes() as usize >= BLOCK_BYTES as usize
     }
 
     /// Where each piece starts, and its fields. The last overlaps the one before rather than fall short.
@@ -47,7 +48,9 @@ impl Records<'_> {
             };
             let records: Vec<Value> = self.pointers.iter().map(load).collect();
             let columns = if self.is_blockwise() {
-                let row = |row| concatenate(b, &records.iter().copied().skip(row).step_by(piece).collect::<Vec<_>>());
+                let row = |row| {
+                    concatenate(b, &records.iter().copied().skip(row).step_by(piece).collect::<Vec<_>>())
+                };
                 let rows: Vec<Value> = (0..piece).map(row).collect();
                 transpose_blocks(b, &rows)
             } else {
@@ -73,7 +76,12 @@ impl Records<'_> {
                 let vectors = interleave(b, &columns);
                 regroup(b, &vectors, piece)
             };
-            stores.extend(records.into_iter().enumerate().map(|(lane, record)| (lane, start, slice(b, record, 0, count))));
+            stores.extend(
+                records
+                    .into_iter()
+                    .enumerate()
+                    .map(|(lane, record)| (lane, start, slice(b, record, 0, count))),
+            );
         }
         // Memory is written in the order of the lanes.
         stores.sort_by_key(|store| store.0);

@@ -26,7 +26,8 @@ impl Emitter<'_, '_> {
         }
         // Without AVX-512, masked stores and shuffles across a whole vector are slow.
         let (size, is_store) = (i64::from(transfer.element.bytes()), transfer.stored.is_some());
-        let has_gaps = is_store && transfer.used.iter().filter(|&&used| used).count() < pitch.unsigned_abs() as usize;
+        let has_gaps =
+            is_store && transfer.used.iter().filter(|&&used| used).count() < pitch.unsigned_abs() as usize;
         let goes_by_record = has_gaps || (size >= 4 && pitch.abs() >= 4 && !transfer.access.streaming);
         let by_record = |e: &mut Self, transfer: &Transfer| {
             let places = Places::strided(&mut e.b, start, pitch * size, e.tile.width);
@@ -38,7 +39,11 @@ impl Emitter<'_, '_> {
             if goes_by_record { by_record(e, transfer) } else { e.strided(transfer, start, pitch) }
         };
         let reach = (pitch.abs() * size * i64::from(self.tile.width)) as u64;
-        if transfer.is_unshared && pitch > 0 && reach <= SCRAP_BYTES / 4 && (has_gaps || !self.is_full(transfer.mask)) {
+        if transfer.is_unshared
+            && pitch > 0
+            && reach <= SCRAP_BYTES / 4
+            && (has_gaps || !self.is_full(transfer.mask))
+        {
             return self.blended(transfer, start, pitch);
         }
         if self.is_full(transfer.mask) {
@@ -72,7 +77,11 @@ impl Emitter<'_, '_> {
         for (old, new) in fields.iter_mut().zip(stored) {
             *old = new.map_or(*old, |new| self.b.select(transfer.mask, new, *old));
         }
-        self.strided(&Transfer { stored: Some(fields.into_iter().map(Some).collect()), ..whole }, start, pitch)
+        self.strided(
+            &Transfer { stored: Some(fields.into_iter().map(Some).collect()), ..whole },
+            start,
+            pitch,
+        )
     }
 
     fn strided(&mut self, transfer: &Transfer, start: Value, pitch: i64) -> Vec<Value> {

@@ -23,7 +23,8 @@ pub(super) struct Regions {
 
 impl Regions {
     fn new(f: &Function, cfg: &Cfg, body: &Body) -> Option<Regions> {
-        let blocks = cfg.order.iter().copied().filter(|&block| block >= body.start && block != body.end).collect();
+        let blocks =
+            cfg.order.iter().copied().filter(|&block| block >= body.start && block != body.end).collect();
         let (entries, of, last, choosers) = Default::default();
         let mut regions = Regions { blocks, entries, of, last, choosers };
         regions.entries.extend(body.pauses.iter().map(|pause| pause.resume).chain([body.start, body.end]));
@@ -64,15 +65,23 @@ impl Regions {
         let (mut target, mut forked) = (SecondaryMap::<Block, Option<Block>>::new(), EntitySet::new());
         for &block in &self.blocks {
             let Some(region) = self.of[block] else { continue };
-            for next in f[block].terminator.successors().into_iter().filter(|&next| self.entries.contains(next)) {
-                let mut above = std::iter::successors(self.last[region].or(Some(block)), |&above| cfg.immediate_dominator[above]);
+            for next in
+                f[block].terminator.successors().into_iter().filter(|&next| self.entries.contains(next))
+            {
+                let mut above = std::iter::successors(self.last[region].or(Some(block)), |&above| {
+                    cfg.immediate_dominator[above]
+                });
                 self.last[region] = above.find(|&above| cfg.dominates(above, block));
                 if *target[region].get_or_insert(next) != next {
                     forked.insert(region);
                 }
             }
         }
-        forked.iter().filter_map(|region| self.last[region]).filter(|&block| !self.choosers.contains(block)).collect()
+        forked
+            .iter()
+            .filter_map(|region| self.last[region])
+            .filter(|&block| !self.choosers.contains(block))
+            .collect()
     }
 }
 
@@ -84,14 +93,19 @@ pub(super) fn run(b: &mut Builder, body: &Body) -> Option<u64> {
     let cfg = Cfg::new(b);
     let regions = Regions::new(b, &cfg, body)?;
     let variations = Variations::new(b, &cfg, body, &regions);
-    let may_part = |block: Block| b[block].terminator.operand().is_some_and(|value| variations.values[value] == Variation::ByBatch);
-    let entries: Vec<Block> = regions.blocks.iter().copied().filter(|&block| regions.entries.contains(block)).collect();
+    let may_part = |block: Block| {
+        b[block].terminator.operand().is_some_and(|value| variations.values[value] == Variation::ByBatch)
+    };
+    let entries: Vec<Block> =
+        regions.blocks.iter().copied().filter(|&block| regions.entries.contains(block)).collect();
     if regions.choosers.iter().any(may_part) || entries.iter().any(|&entry| b.phis(entry).next().is_some()) {
         return None;
     }
 
     let before = b.block;
-    let survives = |value, home, block| regions.of[home] == regions.of[block] || variations.values[value] == Variation::None;
+    let survives = |value, home, block| {
+        regions.of[home] == regions.of[block] || variations.values[value] == Variation::None
+    };
     let saver = Saver::new(body, &cfg, regions.blocks.clone(), body.batches.private_bytes, &survives);
     let frame_bytes = saver.save(b, &entries, &|variable| variations.variables[variable] != Variation::None);
 
@@ -107,7 +121,12 @@ pub(super) fn run(b: &mut Builder, body: &Body) -> Option<u64> {
                 way_on = std::mem::replace(&mut b[block].terminator, Terminator::Jump(turn_end));
                 continue;
             }
-            for next in b[block].terminator.successors_mut().into_iter().filter(|next| regions.entries.contains(**next)) {
+            for next in b[block]
+                .terminator
+                .successors_mut()
+                .into_iter()
+                .filter(|next| regions.entries.contains(**next))
+            {
                 way_on = Terminator::Jump(std::mem::replace(next, turn_end));
             }
         }

@@ -21,12 +21,16 @@ pub(super) fn run(b: &mut Builder, body: &Body) -> u64 {
         b.set(seen, nothing);
         frame_bytes = body.each_batch(b, |b| {
             let next = dispatch(b, body, before, seen);
-            let (cfg, resumes) = (Cfg::new(b), body.pauses.iter().map(|pause| pause.resume).collect::<Vec<_>>());
-            let blocks = cfg.order.iter().copied().filter(|block| (body.start..last).contains(block)).collect();
+            let (cfg, resumes) =
+                (Cfg::new(b), body.pauses.iter().map(|pause| pause.resume).collect::<Vec<_>>());
+            let blocks =
+                cfg.order.iter().copied().filter(|block| (body.start..last).contains(block)).collect();
             // A use that its definition no longer dominates can follow a pause.
             let survives = |_, home, block| cfg.dominates(home, block);
             let used = body.batches.private_bytes + u64::from(Type::I32.bytes());
-            let frame_bytes = Saver::new(body, &cfg, blocks, used, &survives).save(b, &resumes, &|variable| variable != seen);
+            let frame_bytes =
+                Saver::new(body, &cfg, blocks, used, &survives)
+                    .save(b, &resumes, &|variable| variable != seen);
             b.block = next;
             frame_bytes
         });
@@ -50,7 +54,8 @@ fn dispatch(b: &mut Builder, body: &Body, before: Value, seen: Variable) -> Bloc
         b.set(seen, all);
     };
     if body.pauses.iter().any(|pause| pause.is_yield) {
-        let (others_poll, polls) = (b.binary_imm(BinaryOp::LShr, before, 1), b.binary_imm(BinaryOp::And, state, 1));
+        let (others_poll, polls) =
+            (b.binary_imm(BinaryOp::LShr, before, 1), b.binary_imm(BinaryOp::And, state, 1));
         let (waits, goes_on) = (b.icmp(IntPredicate::Ugt, others_poll, polls), b.new_block());
         let sight = b.resize(waits, Type::I32, false);
         note(b, sight);

@@ -37,7 +37,13 @@ fn align_of(ty: Type) -> u32 {
 
 impl<'a> Saver<'a> {
     /// The first `used` bytes of the frame are taken.
-    pub fn new(body: &'a Body, cfg: &'a Cfg, blocks: Vec<Block>, used: u64, survives: &'a dyn Fn(Value, Block, Block) -> bool) -> Self {
+    pub fn new(
+        body: &'a Body,
+        cfg: &'a Cfg,
+        blocks: Vec<Block>,
+        used: u64,
+        survives: &'a dyn Fn(Value, Block, Block) -> bool,
+    ) -> Self {
         let (home, original, slots) = Default::default();
         Saver { body, cfg, blocks, used, survives, home, original, slots }
     }
@@ -87,7 +93,10 @@ impl<'a> Saver<'a> {
             }
         }
         let mut slots: SecondaryMap<Variable, Option<Slot>> = SecondaryMap::new();
-        for (variable, readers) in readers.iter().filter(|&(variable, _)| differs(variable) && !self.body.is_batch_variable(variable)) {
+        for (variable, readers) in readers
+            .iter()
+            .filter(|&(variable, _)| differs(variable) && !self.body.is_batch_variable(variable))
+        {
             let (mut work, mut visited) = (readers.clone(), EntitySet::new());
             visited.extend(setters[variable].iter().copied());
             while let Some(block) = work.pop() {

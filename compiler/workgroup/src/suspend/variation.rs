@@ -27,9 +27,14 @@ impl Variations {
     pub fn new(f: &Function, cfg: &Cfg, body: &Body, regions: &Regions) -> Variations {
         let (values, variables, control) = Default::default();
         let mut found = Variations { values, variables, control };
-        body.position.into_iter().chain([body.frame]).for_each(|variable| found.variables[variable] = Variation::ByBatch);
+        body.position
+            .into_iter()
+            .chain([body.frame])
+            .for_each(|variable| found.variables[variable] = Variation::ByBatch);
         // One batch would see what the one before it set.
-        overwritten(f, cfg, regions).iter().for_each(|variable| found.variables[variable] = Variation::ByBatch);
+        overwritten(f, cfg, regions)
+            .iter()
+            .for_each(|variable| found.variables[variable] = Variation::ByBatch);
         let runs_once = run_once(f, cfg, regions);
         while found.sweep(f, regions, &runs_once) {}
         found
@@ -50,7 +55,8 @@ impl Variations {
                     Op::Get(variable) => self.variables[variable],
                     Op::Set(_) if f[f[value].args[0]].op == Op::Undef => continue,
                     Op::Set(variable) => {
-                        let control = if runs_once.contains(block) { Variation::None } else { self.control[region] };
+                        let control =
+                            if runs_once.contains(block) { Variation::None } else { self.control[region] };
                         raise(&mut self.variables[variable], operands.max(control));
                         continue;
                     }
@@ -75,7 +81,9 @@ fn overwritten(f: &Function, cfg: &Cfg, regions: &Regions) -> EntitySet<Variable
         for &value in &f[block].insts {
             match f[value].op {
                 Op::Set(variable) => setters[variable].push(block),
-                Op::Get(variable) if setters[variable].last() != Some(&block) => readers.push((variable, block)),
+                Op::Get(variable) if setters[variable].last() != Some(&block) => {
+                    readers.push((variable, block))
+                }
                 _ => {}
             }
         }
