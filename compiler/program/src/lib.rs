@@ -79,7 +79,7 @@ pub struct Built {
 }
 
 /// Compiles and links into an executable.
-pub fn build(input: Input, options: &str) -> Result<Built, Error> {
+pub fn build(input: Input, options: impl AsRef<[u8]>) -> Result<Built, Error> {
     let options = CompileOptions::parse(options)?;
     let (members, modules, log) = match input {
         Input::Binary(program @ Program { executable: Some(_), .. }) => {
@@ -98,14 +98,14 @@ pub fn build(input: Input, options: &str) -> Result<Built, Error> {
 }
 
 /// Compiles into an object.
-pub fn compile(input: Input, options: &str) -> Result<Built, Error> {
+pub fn compile(input: Input, options: impl AsRef<[u8]>) -> Result<Built, Error> {
     let (object, module, log) = Object::compile(input, &CompileOptions::parse(options)?, Purpose::Linking)?;
     let members = vec![Member { object: Arc::new(object.keeping(module)), takes_link_options: true }];
     Ok(Built { program: Program { binary_type: BinaryType::Object, members, executable: None }, log })
 }
 
 /// Links objects and libraries into an executable, or with `-create-library` a library.
-pub fn link(inputs: &[&Program], options: &str) -> Result<Built, Error> {
+pub fn link(inputs: &[&Program], options: impl AsRef<[u8]>) -> Result<Built, Error> {
     let options = LinkOptions::parse(options)?;
     let mut members: Vec<Member> = inputs.iter().flat_map(|input| input.members.iter().cloned()).collect();
     for member in members.iter_mut().filter(|member| member.takes_link_options) {

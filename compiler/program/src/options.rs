@@ -1,5 +1,7 @@
 //! Build, compile and link options.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use ferrocl_ir::MathMode;
@@ -44,25 +46,26 @@ pub(crate) struct CompileOptions {
 }
 
 impl CompileOptions {
-    pub fn parse(text: &str) -> Result<CompileOptions, Error> {
-        CompileOptions::from_words(split(text)?)
+    pub fn parse(text: impl AsRef<[u8]>) -> Result<CompileOptions, Error> {
+        CompileOptions::from_words(split(text.as_ref())?)
     }
 
-    fn from_words(words: Vec<String>) -> Result<CompileOptions, Error> {
+    fn from_words(words: Vec<Vec<u8>>) -> Result<CompileOptions, Error> {
         let (mut options, mut words) = (CompileOptions::default(), words.into_iter());
         while let Some(word) = words.next() {
             match word.split_at_checked(2) {
-                Some((option @ ("-D" | "-U" | "-I"), attached)) => {
+                Some((&[b'-', letter @ (b'D' | b'U' | b'I')], attached)) => {
                     let operand = if attached.is_empty() { words.next() } else { Some(attached.to_owned()) };
-                    let operand =
-                        operand.ok_or_else(|| invalid(format!("option '{option}' needs a value")))?;
-                    match option {
-                        "-D" => options.macros.push(MacroOption::Define(operand)),
-                        "-U" => options.macros.push(MacroOption::Undefine(operand)),
-                        _ => options.include_folders.push(operand.into()),
+                    let operand = operand
+                        .ok_or_else(|| invalid(format!("option '-{}' needs a value", char::from(letter))))?;
+                    let text = String::from_utf8_lossy(&operand).into_owned();
+                    match letter {
+                        b'D' => options.macros.push(MacroOption::Define(text)),
+                        b'U' => options.macros.push(MacroOption::Undefine(text)),
+                        _ => options.include_folders.push(OsString::from_vec(operand).into()),
                     }
                 }
-                _ => options.set_flag(&word)?,
+                _ => options.set_flag(&String::from_utf8_lossy(&word))?,
             }
         }
         Ok(options)
@@ -116,10 +119,10 @@ pub(crate) struct LinkOptions {
 
 impl LinkOptions {
     /// Programs often pass their compile options to the linker too, so those are checked and ignored.
-    pub fn parse(text: &str) -> Result<LinkOptions, Error> {
+    pub fn parse(text: impl AsRef<[u8]>) -> Result<LinkOptions, Error> {
         let mut options = LinkOptions::default();
-        let mut others = split(text)?;
-        let mut take = |flag: &str| others.extract_if(.., |word| word == flag).count() > 0;
+        let mut others = split(text.as_ref())?;
+        let mut take = |flag: &str| others.extract_if(.., |word| word == flag.as_bytes()).count() > 0;
         (options.creates_library, options.enables_link_options) =
             (take("-create-library"), take("-enable-link-options"));
         if options.enables_link_options && !options.creates_library {
@@ -135,19 +138,19 @@ fn invalid(message: String) -> Error {
 }
 
 /// Double quotes group, and a backslash escapes a double quote or a space. Unlike in a shell, single quotes
-/// and other backslashes are text, as programs expect of `-DC='\n'`.
-fn split(text: &str) -> Result<Vec<String>, Error> {
-    let (mut words, mut word, mut is_quoted) = (Vec::new(), None::<String>, false);
-    let mut characters = text.chars().peekable();
+/// and other backslashes are text, as programs expect of `-DC='\n'`. The words are bytes, since paths are.
+fn split(text: &[u8]) -> Result<Vec<Vec<u8>>, Error> {
+    let (mut words, mut word, mut is_quoted) = (Vec::new(), None::<Vec<u8>>, false);
+    let mut characters = text.iter().copied().peekable();
     while let Some(character) = characters.next() {
         match character {
-            '"' => {
+            b'"' => {
                 is_quoted = !is_quoted;
                 word.get_or_insert_default();
             }
-            '\\' => {
-                let escaped = characters.next_if(|&next| next == '"' || (next == ' ' && !is_quoted));
-                word.get_or_insert_default().push(escaped.unwrap_or('\\'));
+            b'\\' => {
+                let escaped = characters.next_if(|&next| next == b'"' || (next == b' ' && !is_quoted));
+                word.get_or_insert_default().push(escaped.unwrap_or(b'\\'));
             }
             _ if character.is_ascii_whitespace() && !is_quoted => words.extend(word.take()),
             _ => word.get_or_insert_default().push(character),
@@ -163,8 +166,11 @@ mod tests {
 
     #[test]
     fn splits_as_programs_expect() {
-        let words = split(r#" -DA="a b" -DS=\"s\" -DC='\n'  -I"o'x -D (y)" a\ b """#).unwrap();
-        assert_eq!(words, ["-DA=a b", "-DS=\"s\"", r"-DC='\n'", "-Io'x -D (y)", "a b", ""]);
+        let words = split(br#" -DA="a b" -DS=\"s\" -DC='\n'  -I"o'x -D (y)" a\ b """#).unwrap();
+        assert_eq!(
+            words,
+            ["-DA=a b", "-DS=\"s\"", r"-DC='\n'", "-Io'x -D (y)", "a b", ""].map(str::as_bytes)
+        );
     }
 
     #[test]
@@ -172,7 +178,7 @@ mod tests {
         let all = "-cl-std=CL3.1 -cl-fast-relaxed-math -cl-single-precision-constant -cl-uniform-work-group-size -g";
         for text in ["", "-cl-finite-math-only -cl-std=CL1.0", "-cl-unsafe-math-optimizations", all] {
             let dialect = CompileOptions::parse(text).unwrap().dialect;
-            assert_eq!(CompileOptions::parse(&dialect.to_options()).unwrap().dialect, dialect);
+            assert_eq!(CompileOptions::parse(dialect.to_options()).unwrap().dialect, dialect);
         }
     }
 

@@ -92,8 +92,8 @@ pub fn from_built_in_kernels(
     Program::from_built_in_kernels(&context, &devices.at_least_one()?, &names.to_string_lossy())
 }
 
-fn text(options: Option<&CStr>) -> Cow<'_, str> {
-    options.unwrap_or_default().to_string_lossy()
+fn text(options: Option<&CStr>) -> &[u8] {
+    options.unwrap_or_default().to_bytes()
 }
 
 /// A build ends before its call returns, so its callback comes now, unless the build never began.
@@ -112,7 +112,7 @@ pub fn build(
     options: Option<&CStr>,
     callback: Option<ObjectCallback>,
 ) -> Result<()> {
-    conclude(&program, program.build(&devices.all(), &text(options)), callback)
+    conclude(&program, program.build(&devices.all(), text(options)), callback)
 }
 
 pub struct Headers<'a> {
@@ -143,7 +143,7 @@ pub fn compile(
 ) -> Result<()> {
     let headers: Vec<_> =
         headers.names.iter().zip(headers.programs.all()).map(|(name, text)| (&**name, &**text)).collect();
-    conclude(&program, program.compile(&devices.all(), &text(options), &headers), callback)
+    conclude(&program, program.compile(&devices.all(), text(options), &headers), callback)
 }
 
 pub fn link(
@@ -153,7 +153,7 @@ pub fn link(
     inputs: Handles<Program>,
     callback: Option<ObjectCallback>,
 ) -> Result<(Arc<Program>, Result<()>)> {
-    let (program, outcome) = Program::link(&context, &devices.all(), &text(options), &inputs.all())?;
+    let (program, outcome) = Program::link(&context, &devices.all(), text(options), &inputs.all())?;
     let outcome = conclude(&program, outcome, callback);
     Ok((program, outcome))
 }
@@ -200,7 +200,7 @@ pub fn build_info(
     let build = program.build_info(&device)?;
     match query {
         CL_PROGRAM_BUILD_STATUS => info.value::<cl_build_status>(build.status),
-        CL_PROGRAM_BUILD_OPTIONS => info.text(build.options),
+        CL_PROGRAM_BUILD_OPTIONS => info.array::<u8>(&[&build.options[..], &[0]].concat()),
         CL_PROGRAM_BUILD_LOG => info.text(build.log),
         CL_PROGRAM_BINARY_TYPE => info.value::<cl_program_binary_type>(build.binary_type),
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => info.value::<usize>(build.global_variable_bytes),

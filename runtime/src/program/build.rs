@@ -51,13 +51,13 @@ impl Program {
         let program =
             Program::new(context, devices.iter().map(|&device| device.clone()).collect(), Origin::BuiltIn);
         let input = Input::Source { text: source.as_bytes(), headers: &[] };
-        program.run(&program.begin(&[])?, "", BUILD, || ferrocl_program::build(input, ""))?;
+        program.run(&program.begin(&[])?, b"", BUILD, || ferrocl_program::build(input, ""))?;
         lock(&program.state).builds.iter_mut().for_each(|build| build.binary = None);
         Ok(program)
     }
 
     /// An empty list of devices stands for all of the program's.
-    pub fn build(&self, devices: &[&Arc<Device>], options: &str) -> Result<()> {
+    pub fn build(&self, devices: &[&Arc<Device>], options: &[u8]) -> Result<()> {
         let is_final = matches!(self.origin, Origin::Link | Origin::BuiltIn);
         require!(!is_final, CL_INVALID_OPERATION, "a linked or built-in program cannot be built");
         let targets = self.begin(devices)?;
@@ -80,7 +80,7 @@ impl Program {
     pub fn compile(
         &self,
         devices: &[&Arc<Device>],
-        options: &str,
+        options: &[u8],
         headers: &[(&str, &Program)],
     ) -> Result<()> {
         let has_source = matches!(self.origin, Origin::Source(_) | Origin::Il(_));
@@ -103,7 +103,7 @@ impl Program {
     pub fn link(
         context: &Arc<Context>,
         devices: &[&Arc<Device>],
-        options: &str,
+        options: &[u8],
         inputs: &[&Arc<Program>],
     ) -> Result<(Arc<Program>, Result<()>)> {
         require!(!inputs.is_empty(), CL_INVALID_VALUE, "there are no programs to link");
@@ -180,7 +180,7 @@ impl Program {
     fn run(
         &self,
         targets: &[usize],
-        options: &str,
+        options: &[u8],
         codes: Codes,
         step: impl FnOnce() -> Outcome,
     ) -> Result<()> {

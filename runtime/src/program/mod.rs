@@ -42,7 +42,7 @@ struct State {
 #[derive(Default)]
 struct Build {
     status: Option<i32>,
-    options: String,
+    options: Vec<u8>,
     log: String,
     binary: Option<ferrocl_program::Program>,
     loaded: Option<Arc<Loaded>>,
@@ -51,7 +51,7 @@ struct Build {
 /// The answers to the build queries.
 pub struct BuildInfo {
     pub status: i32,
-    pub options: String,
+    pub options: Vec<u8>,
     pub log: String,
     /// One of `CL_PROGRAM_BINARY_TYPE_*`.
     pub binary_type: u32,

@@ -82,10 +82,9 @@ fn source(input: &[u8]) {
 }
 
 fn options(input: &[u8]) {
-    let options = String::from_utf8_lossy(input);
     let source = Input::Source { text: b"kernel void k(global int *p) { *p = A + F(1, 2); }", headers: &[] };
-    check_build(ferrocl_program::build(source, &options));
-    ferrocl_program::link(&[], &options).ok();
+    check_build(ferrocl_program::build(source, input));
+    ferrocl_program::link(&[], input).ok();
 }
 
 fn spirv(input: &[u8]) {
