@@ -8,7 +8,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 BUILD_PACKAGES := build-essential llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev
 CLIENT_PACKAGES := ocl-icd-opencl-dev clinfo
-TEST_PACKAGES := piglit python3-venv
+TEST_PACKAGES := piglit python3-venv gdb spirv-tools clang-15 llvm-spirv-15
 APPLICATIONS := clpeak clblast-tests hashcat ffmpeg darktable starpu-examples libsocl-1.3-0
 
 # $(call install,PACKAGES) asks apt for those that are missing, so a prepared machine needs no root.

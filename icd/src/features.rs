@@ -19,6 +19,7 @@ const FIRST: cl_version = make_version(1, 0, 0);
 
 const API_EXTENSIONS: &[&str] = &[
     "cl_ext_buffer_device_address",
+    "cl_intel_spirv_subgroups",
     "cl_intel_unified_shared_memory",
     "cl_khr_command_buffer",
     "cl_khr_command_buffer_mutable_dispatch",

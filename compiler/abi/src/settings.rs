@@ -39,6 +39,7 @@ settings! {
     THREADS: "How many threads run kernels. The default is the CPUs that the process may use.",
     MEMORY: "The bound on buffers, images and shared memory together, in MiB. The default is three quarters of the memory.",
     LOG: "`1` prints the reason for each refused call on standard error.",
+    PERF: "`1` writes the names of kernels to `/tmp/perf-PID.map`, where `perf` finds them.",
     TRACE: "A file to which a timeline of commands, builds and compiles is appended. Perfetto opens it.",
     CHECK: "`1` checks kernels' memory accesses and barriers. A fault fails the command and is printed on standard error.",
     CACHE_DIR: "The folder of the machine-code cache. The default is `ferrocl` in the user's cache folder.",

@@ -30,6 +30,15 @@ pub fn store(key: &Key, code: &[u8]) {
     }
 }
 
+/// Writes a program's text into the user's cache, if it can, and gives the file.
+pub fn keep_source(text: &[u8]) -> Option<PathBuf> {
+    let cache = Cache::of_user()?;
+    let (shard, name) = cache.locate(blake3::hash(text).as_bytes());
+    let name = &name.to_hex()[..16];
+    make_folder(&cache.folder).and_then(|()| shard.write(name, text)).ok()?;
+    std::path::absolute(shard.path(name)).ok()
+}
+
 #[derive(Clone, Debug)]
 pub struct Cache {
     pub folder: PathBuf,

@@ -32,7 +32,7 @@ pub struct StoredFile {
 }
 
 impl Shard {
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.folder.join(name).with_extension(EXTENSION)
     }
 

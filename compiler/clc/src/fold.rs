@@ -48,7 +48,9 @@ pub fn convert(bits: u64, from: Number, to: Number) -> u64 {
     let integer = match (is_float(from), is_float(to)) {
         (false, false) => integer_value(bits, from),
         (true, false) => widen(bits, from).to_i128(128).value,
-        (false, true) => return with_float!(to, F => F::from_i128(integer_value(bits, from)).value.to_bits()) as u64,
+        (false, true) => {
+            return with_float!(to, F => F::from_i128(integer_value(bits, from)).value.to_bits()) as u64;
+        }
         (true, true) if from.bits == to.bits => return bits,
         (true, true) => {
             let wide = widen(bits, from);

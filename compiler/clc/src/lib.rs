@@ -40,6 +40,6 @@ pub fn compile(unit: &Unit, options: &Options, diagnostics: &mut Diagnostics) ->
     if diagnostics.has_errors() {
         return None;
     }
-    let module = lower::lower(&program, &unit.sources, options, diagnostics);
+    let module = lower::lower(&program, unit, options, diagnostics);
     (!diagnostics.has_errors()).then_some(module)
 }

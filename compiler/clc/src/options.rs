@@ -93,6 +93,8 @@ pub struct Options {
     pub uniform_groups: bool,
     /// Nothing will be linked with this unit, so what no kernel reaches is checked but not lowered.
     pub is_whole_program: bool,
+    /// `-g`: variables stay in memory, where a debugger is told to find them.
+    pub describes_variables: bool,
 }
 
 impl Default for Options {
@@ -104,6 +106,7 @@ impl Default for Options {
             single_precision_constants: false,
             uniform_groups: false,
             is_whole_program: false,
+            describes_variables: false,
         }
     }
 }

@@ -65,6 +65,22 @@ pub struct Body<'a> {
     /// The parameters come first.
     pub locals: PrimaryMap<LocalId, Local<'a>>,
     pub statements: &'a [Statement<'a>],
+    /// Empty unless variables are described.
+    pub named: Vec<Named<'a>>,
+}
+
+/// A variable, and the stretch of source in which its name means it.
+pub struct Named<'a> {
+    pub name: &'a str,
+    pub object: Object,
+    pub start: Span,
+    pub end: Span,
+}
+
+#[derive(Clone, Copy)]
+pub enum Object {
+    Local(LocalId),
+    Static(StaticId),
 }
 
 pub struct Local<'a> {
@@ -287,7 +303,8 @@ impl<'a> Expr<'a> {
     /// The expression that this is a member or some lanes of.
     pub fn whole(&self) -> &Expr<'a> {
         let mut node = self;
-        while let ExprKind::Member(base, _) | ExprKind::Swizzle(base, _) | ExprKind::Lane(base, _) = node.kind {
+        while let ExprKind::Member(base, _) | ExprKind::Swizzle(base, _) | ExprKind::Lane(base, _) = node.kind
+        {
             node = base;
         }
         node
@@ -306,10 +323,23 @@ impl ExprKind<'_> {
         let deepest = |nodes: &[Node]| nodes.iter().map(|node| node.depth).max().unwrap_or(0);
         match *self {
             Const(_) | ConstVector(_) | Local(_) | Static(_) | String(_) | Old | Statements(_) => 0,
-            Deref(x) | Member(x, _) | Swizzle(x, _) | Address(x) | Convert(x) | Reinterpret(x) | Splat(x)
+            Deref(x)
+            | Member(x, _)
+            | Swizzle(x, _)
+            | Address(x)
+            | Convert(x)
+            | Reinterpret(x)
+            | Splat(x)
             | Negate(x) => x.depth,
-            Lane(x, y) | Binary(_, x, y) | Compare(_, x, y) | Offset(x, y) | And(x, y) | Or(x, y)
-            | Comma(x, y) | Assign(x, y) | Update { target: x, value: y, .. } => x.depth.max(y.depth),
+            Lane(x, y)
+            | Binary(_, x, y)
+            | Compare(_, x, y)
+            | Offset(x, y)
+            | And(x, y)
+            | Or(x, y)
+            | Comma(x, y)
+            | Assign(x, y)
+            | Update { target: x, value: y, .. } => x.depth.max(y.depth),
             Vector(nodes) | Call(_, nodes) | Builtin(_, nodes) => deepest(nodes),
             MulAdd(nodes) | Conditional(nodes) | Memory(_, nodes) => deepest(nodes),
             Literal(parts) => parts.iter().filter_map(Part::value).map(|node| node.depth).max().unwrap_or(0),

@@ -7,6 +7,7 @@
 mod builder;
 pub mod builtin;
 pub mod cfg;
+pub mod debug;
 mod function;
 mod module;
 mod op;

@@ -88,6 +88,7 @@ pub struct KernelInfo {
     pub args: Vec<ArgInfo>,
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u32>,
+    pub required_sub_group_count: Option<u32>,
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     /// Whether the language version and options let the group size not divide the global size.

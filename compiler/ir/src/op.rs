@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::builtin::{Builtin, HostFunction};
+use crate::debug::NamedVariable;
 use crate::{Block, FuncId, GlobalId, Variable};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -102,6 +103,8 @@ pub enum Op {
     Builtin(Arc<Builtin>),
     /// A Rust function of the driver, called once for each work-item with scalar operands.
     Host(&'static HostFunction),
+    /// `address`: tells a debugger that the variable declared at this instruction's place is there from now on.
+    Describe(Arc<NamedVariable>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -359,6 +362,7 @@ impl Op {
             | Op::Atomic { .. }
             | Op::Fence { .. }
             | Op::Barrier(_)
+            | Op::Describe(_)
             | Op::Call(_) => true,
             _ => false,
         }

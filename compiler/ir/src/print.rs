@@ -28,6 +28,7 @@ impl Display for Function {
                 let inst = &self[value];
                 let op = match &inst.op {
                     Op::Builtin(call) => call.name.to_string(),
+                    Op::Describe(variable) => format!("Describe({})", variable.name),
                     Op::Host(function) => function.symbol.to_string(),
                     Op::Binary(op) => format!("{op:?}"),
                     Op::Cast(op) => format!("{op:?}"),

@@ -17,7 +17,7 @@ const TINY_BYTES: usize = 64 << 10;
 const ITEMS_PER_TINY_BYTE: u64 = 16;
 /// No tile spans more.
 const WIDEST_TILE: u64 = 256;
-const VECTOR: u64 = 16;
+pub const VECTOR: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Facts {

@@ -8,9 +8,10 @@ use std::time::Duration;
 use ferrocl_abi::settings;
 use ferrocl_ir::ArgInfo;
 use ferrocl_program::Executable;
+use ferrocl_workgroup::Space;
 
 use crate::code::Code;
-use crate::facts::{ArgFacts, Facts};
+use crate::facts::{ArgFacts, Facts, VECTOR};
 use crate::source::Source;
 use crate::{Error, Launch, Request, gate, work};
 
@@ -153,14 +154,18 @@ impl KernelCode {
         if let Some(variant) = state.find(|variant| variant.facts == ideal) {
             return Ok(variant);
         }
+        if source.is_long && ideal.space == Space::Items {
+            ideal.extent[0] = ideal.extent[0].max(VECTOR as u32);
+        }
         let family = ideal.quick();
-        let suits = |variant: &Variant| variant.family == family && variant.facts.admits(&actual);
+        let suits =
+            |variant: &Variant| (variant.family == family || source.is_long) && variant.facts.admits(&actual);
         let is_full = state.count(false) >= MAX_QUICK;
         let usable =
             state.find(|variant| variant.facts.thorough && suits(variant)).or_else(|| state.find(suits));
         let usable = usable.or_else(|| state.find(|variant| is_full && variant.facts.admits(&actual)));
         let may_improve =
-            state.count(true) < MAX_THOROUGH && *FORCED_TIER != Some(false) && !self.program.debug;
+            state.count(true) < MAX_THOROUGH && *FORCED_TIER != Some(false) && !source.has_variables;
         drop(state);
 
         let items = request.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
@@ -176,7 +181,7 @@ impl KernelCode {
                     }
                 }
             }
-            None => work::guess(source, items, &actual, request) >= LARGE_LAUNCH,
+            None => !source.is_long && work::guess(source, items, &actual, request) >= LARGE_LAUNCH,
         };
         match usable {
             _ if may_improve && (is_worth_waiting || *FORCED_TIER == Some(true)) => self.compile_now(ideal),

@@ -38,7 +38,11 @@ pub struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     fn options(&self) -> Options<'_> {
-        let effort = if self.facts.thorough { Effort::Thorough } else { Effort::Quick };
+        let effort = match self.facts.thorough {
+            _ if self.source.has_variables => Effort::Debug,
+            true => Effort::Thorough,
+            false => Effort::Quick,
+        };
         Options { isa: Isa::host(), effort, locations: self.locations, dump: self.dump }
     }
 
@@ -85,7 +89,7 @@ impl Pipeline<'_> {
             sub_group_size: source.sub_group_size,
             params,
             thorough: facts.thorough,
-            forced,
+            forced: if source.has_variables { Some([1; 3]) } else { forced },
             variable_offsets: &self.program.variable_offsets,
         };
         let mut generated = ferrocl_workgroup::generate(module, &setup)?;

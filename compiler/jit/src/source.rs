@@ -15,6 +15,9 @@ use crate::work::Weight;
 
 pub static IS_CHECKED: LazyLock<bool> = LazyLock::new(|| settings::CHECK.is_on());
 
+/// In values, before any are optimised away.
+const LONG_KERNEL: usize = 12_000;
+
 pub struct Source {
     /// The kernel is first.
     pub module: Module,
@@ -26,6 +29,10 @@ pub struct Source {
     /// Whether it finds pointers in memory or makes them from integers.
     pub makes_pointers: bool,
     pub weight: Weight,
+    /// Whether it is so long that each further variant would be a noticeable wait.
+    pub is_long: bool,
+    /// Whether it was built for a debugger to follow.
+    pub has_variables: bool,
     /// Where each argument stands in the argument block, and the block's size and alignment.
     pub offsets: Vec<u32>,
     pub argument_bytes: usize,
@@ -92,6 +99,8 @@ impl Source {
             cooperates,
             makes_pointers,
             weight: Weight::of(&module),
+            is_long: module.functions.values().map(|f| f.values.len()).sum::<usize>() > LONG_KERNEL,
+            has_variables: any(&|inst| matches!(inst.op, Op::Describe(_))),
             offsets,
             argument_bytes,
             argument_align,

@@ -67,7 +67,7 @@ pub fn choose(
     effort: Effort,
 ) -> Result<SecondaryMap<FuncId, Choice>, Error> {
     let growth_budget = match effort {
-        Effort::Quick => 8_000,
+        Effort::Quick | Effort::Debug => 8_000,
         Effort::Thorough => 30_000,
     };
     let mut sites: SecondaryMap<FuncId, u64> = SecondaryMap::new();
@@ -86,7 +86,7 @@ pub fn choose(
                 Op::Builtin(call) if matches!(call.stage, Stage::Specialised | Stage::CrossLane) => {
                     bound_to_kernel = true;
                 }
-                Op::Get(_) | Op::Set(_) | Op::Alloca { .. } | Op::Phi(_) => {}
+                Op::Get(_) | Op::Set(_) | Op::Describe(_) | Op::Alloca { .. } | Op::Phi(_) => {}
                 _ => size += 1,
             }
         }
@@ -98,6 +98,7 @@ pub fn choose(
         }
         let growth = size * sites[id].saturating_sub(1);
         let wanted = match function.inlining {
+            _ if effort == Effort::Debug => false,
             Inlining::Always => growth <= LIMIT / 16,
             Inlining::Never if size > SMALL => sites[id] == 1,
             _ => size <= SMALL || growth <= growth_budget,

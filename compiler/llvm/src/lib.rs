@@ -1,6 +1,7 @@
 //! Everything that touches LLVM: its optimiser, code generator and loader.
 
 mod calls;
+mod describe;
 mod export;
 mod flatten;
 mod import;
@@ -34,6 +35,8 @@ pub enum Effort {
     Quick,
     /// For a kernel that proved hot.
     Thorough,
+    /// For a debugger: the code stays as it was written.
+    Debug,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -89,14 +92,20 @@ pub fn simplify(
         let root = root.ok_or_else(|| Error("the kernel was not exported".into()))?;
         session.dump_module("scalar");
         let keeps_calls = order.iter().any(|&id| id != kernel && !choices[id].inline);
-        session.optimise(&passes::scalar_start(order.len() > 1, keeps_calls))?;
-        let with_loops =
-            unit.functions().filter(|&function| unroll::hint_array_loops(unit, function)).count();
-        session.optimise(&passes::scalar_finish(with_loops > 0))?;
+        let has_loops = if options.effort == Effort::Debug {
+            session.optimise(&passes::scalar_for_debugging())?;
+            true
+        } else {
+            session.optimise(&passes::scalar_start(order.len() > 1, keeps_calls))?;
+            let has_loops =
+                unit.functions().filter(|&function| unroll::hint_array_loops(unit, function)).count() > 0;
+            session.optimise(&passes::scalar_finish(has_loops))?;
+            has_loops
+        };
         session.dump_module("simplified");
-        let import = || import::import(unit, root, module, &exported.opaque, options.locations);
+        let import = || import::import(unit, root, module, &exported.opaque, options);
         let result = import()?;
-        if with_loops == 0 || result.functions.values().all(is_reducible) {
+        if !has_loops || result.functions.values().all(is_reducible) {
             return Ok(result);
         }
         session.optimise(&passes::make_reducible())?;

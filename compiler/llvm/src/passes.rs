@@ -17,6 +17,8 @@ pub const TUNING: &[&CStr] = &[
     c"-pragma-unroll-threshold=6000",
     // The processors reorder instructions themselves.
     c"-disable-post-ra",
+    // The scheduler otherwise relates every pair among a thousand memory accesses.
+    c"-dag-maps-huge-region=96",
 ];
 
 const SHAPE_LOOPS: &str = "loop-simplify,unify-loop-exits,loop-simplify,lcssa";
@@ -43,6 +45,11 @@ pub fn scalar_finish(has_loops: bool) -> String {
     )
 }
 
+/// Only what the promised shape needs.
+pub fn scalar_for_debugging() -> String {
+    format!("always-inline,function(mem2reg,mergereturn,lower-switch,{SHAPE_LOOPS})")
+}
+
 /// Gives each loop one entry. `fix-irreducible` drops operands of phis when a branch has one edge that it
 /// redirects and one that it leaves, so it must see no phi.
 pub fn make_reducible() -> String {
@@ -51,6 +58,7 @@ pub fn make_reducible() -> String {
 
 pub fn vector(effort: Effort) -> String {
     match effort {
+        Effort::Debug => "function(dce)".into(),
         Effort::Quick => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)".into(),
         Effort::Thorough => format!(
             "function(sroa,early-cse<memssa>,simplifycfg,{COMBINE},loop-mssa(licm),gvn<no-pre>,dse,{COMBINE},\

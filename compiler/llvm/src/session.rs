@@ -5,7 +5,7 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{FileType, TargetMachine};
 
 use crate::raw::{self, Machine, Unit};
-use crate::{Error, Options};
+use crate::{Effort, Error, Options};
 
 pub struct Session<'a, 'c> {
     pub unit: &'a Unit<'c>,
@@ -15,7 +15,8 @@ pub struct Session<'a, 'c> {
 
 pub fn run<T>(options: &Options, work: impl FnOnce(&Session) -> Result<T, Error>) -> Result<T, Error> {
     raw::contain(|| {
-        let (machine, context) = (Machine::take(options.isa)?, Context::create());
+        let (machine, context) =
+            (Machine::take(options.isa, options.effort != Effort::Debug)?, Context::create());
         let unit = Unit::new(&context);
         unit.module.set_triple(&machine.target.get_triple());
         unit.module.set_data_layout(&machine.target.get_target_data().get_data_layout());

@@ -125,7 +125,14 @@ fn compile_source(
     };
     let mut diagnostics = Diagnostics::new(options.warnings);
     let unit = ferrocl_preprocess::preprocess(source, &config, &mut diagnostics);
-    let (module, log) = check_and_lower(&unit, options.dialect, purpose, diagnostics)?;
+    let (mut module, log) = check_and_lower(&unit, options.dialect, purpose, diagnostics)?;
+    // A debugger shows only text that is in a file.
+    if options.dialect.language.describes_variables
+        && let Some(name) = module.files.iter_mut().find(|name| *name == config.name)
+        && let Some(path) = ferrocl_cache::keep_source(source)
+    {
+        *name = path.to_string_lossy().into_owned();
+    }
     Ok((Code::Text(unit.to_text().into()), module, log))
 }
 

@@ -26,7 +26,8 @@ impl Dialect {
             (language.math.finite, " -cl-finite-math-only"),
             (language.single_precision_constants, " -cl-single-precision-constant"),
             (language.uniform_groups, " -cl-uniform-work-group-size"),
-            (self.debug, " -g"),
+            (language.describes_variables, " -g"),
+            (self.debug && !language.describes_variables, " -gline-tables-only"),
         ];
         let version = format!("-cl-std={}", version_name(language.version));
         flags.into_iter().filter(|flag| flag.0).fold(version, |options, flag| options + flag.1)
@@ -82,7 +83,8 @@ impl CompileOptions {
             "-cl-finite-math-only" => language.math.finite = true,
             "-cl-single-precision-constant" => language.single_precision_constants = true,
             "-cl-uniform-work-group-size" => language.uniform_groups = true,
-            "-g" | "-gline-tables-only" => self.dialect.debug = true,
+            "-g" => (language.describes_variables, self.dialect.debug) = (true, true),
+            "-gline-tables-only" => self.dialect.debug = true,
             "-w" => self.warnings = Warnings::Ignore,
             "-Werror" if self.warnings == Warnings::Show => self.warnings = Warnings::Fail,
             // What these ask for always holds, or they only allow what we have no use for.

@@ -74,6 +74,7 @@ impl Unit<'_> {
             args: prototype.params.iter().map(describe).collect::<Result<_>>()?,
             required_group_size: None,
             required_sub_group_size: None,
+            required_sub_group_count: None,
             attributes: String::new(),
             allows_non_uniform_groups: !self.options.uniform_groups,
             is_block,
@@ -112,6 +113,12 @@ impl Unit<'_> {
                     refuse!("a work-group cannot be empty");
                 }
                 kernel.required_group_size = Some(sizes);
+            }
+            Some(ExecutionMode::SubgroupsPerWorkgroup) => {
+                kernel.required_sub_group_count = Some(operands.word()?)
+            }
+            Some(ExecutionMode::SubgroupsPerWorkgroupId) => {
+                kernel.required_sub_group_count = self.constant_integer(operands.word()?)?.try_into().ok();
             }
             Some(ExecutionMode::SubgroupSize) => kernel.required_sub_group_size = Some(operands.word()?),
             _ => {}

@@ -136,7 +136,9 @@ pub fn sub_group_info(
             info.array::<usize>(if fits { size } else { &[0; 3][..size.len()] })
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => info.value::<usize>(max_group_size.div_ceil(sub_group_size)),
-        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => info.value::<usize>(0),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => {
+            info.value::<usize>(kernel.info().required_sub_group_count.unwrap_or(0) as usize)
+        }
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
             info.value::<usize>(kernel.info().required_sub_group_size.unwrap_or(0) as usize)
         }

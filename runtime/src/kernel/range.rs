@@ -71,7 +71,11 @@ impl WorkRange {
         let info = kernel.info();
         let required = info.required_group_size.map(|size| size.map(u64::from));
         let given = self.local.map(|size| size.map(|value| value as u64));
-        let local = given.or(required).unwrap_or_else(|| kernel.code.default_group_size(global, threads));
+        let (sub_groups, sub_group_size) =
+            (info.required_sub_group_count.map(u64::from), u64::from(kernel.usage().sub_group_size));
+        let filled = sub_groups.map(|count| [count * sub_group_size, 1, 1]);
+        let local =
+            given.or(required).or(filled).unwrap_or_else(|| kernel.code.default_group_size(global, threads));
         require!(
             required.is_none_or(|required| required == local),
             CL_INVALID_WORK_GROUP_SIZE,
@@ -88,6 +92,12 @@ impl WorkRange {
             (1..=limit).contains(&local.iter().product()),
             CL_INVALID_WORK_GROUP_SIZE,
             "a group has 1 to {limit} work-items, not {local:?}"
+        );
+        require!(
+            sub_groups.is_none_or(|count| count == local.iter().product::<u64>().div_ceil(sub_group_size)),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "the kernel requires {} sub-groups of {sub_group_size} in a group, which {local:?} does not give",
+            sub_groups.unwrap_or(0)
         );
         let range = NdRange { dimensions: self.dimensions as u64, offset, global, local };
         require!(

@@ -3,9 +3,11 @@
 mod api;
 mod builtins;
 mod command;
+mod debugger;
 mod images;
 mod language;
 mod maths;
 mod primitives;
 mod runtime;
+mod spirv;
 mod stored;

@@ -40,7 +40,9 @@ impl<'a> Parser<'a, '_> {
     pub fn address_of(&mut self, object: Node<'a>, span: Span) -> Parsed<Node<'a>> {
         let problem = match (object.kind, object.ty.kind) {
             (ExprKind::Swizzle(..) | ExprKind::Lane(..), _) => "a vector's component",
-            (_, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_)) => "an image, sampler, pipe or block",
+            (_, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_)) => {
+                "an image, sampler, pipe or block"
+            }
             _ if !object.is_lvalue() => "a value that is no object",
             _ => return self.address(object, object.ty, span),
         };
@@ -71,12 +73,19 @@ impl<'a> Parser<'a, '_> {
                 return self.swizzle(base, [lane as u8].into_iter().collect(), span);
             }
             let index = self.convert(index, Number::UINT.into())?;
-            return self.node(ExprKind::Lane(base, index), Ty::from(vector.with_lanes(1)).within(base.ty), span);
+            return self.node(
+                ExprKind::Lane(base, index),
+                Ty::from(vector.with_lanes(1)).within(base.ty),
+                span,
+            );
         }
         let base = self.value(base)?;
         let (pointer, index) = if index.ty.is_pointer() { (index, base) } else { (base, index) };
         if !pointer.ty.is_pointer() {
-            return self.fail(base.span, format!("only a pointer, an array or a vector has elements, not '{}'", base.ty));
+            return self.fail(
+                base.span,
+                format!("only a pointer, an array or a vector has elements, not '{}'", base.ty),
+            );
         }
         if !index.ty.is_integer() {
             return self.fail(index.span, format!("an index must be an integer, not '{}'", index.ty));
@@ -120,7 +129,10 @@ impl<'a> Parser<'a, '_> {
         let kind = match vector.kind {
             ExprKind::Swizzle(base, first) => {
                 let beyond = base.ty.lanes();
-                ExprKind::Swizzle(base, picks.iter().map(|&i| first.get(usize::from(i)).copied().unwrap_or(beyond)).collect())
+                ExprKind::Swizzle(
+                    base,
+                    picks.iter().map(|&i| first.get(usize::from(i)).copied().unwrap_or(beyond)).collect(),
+                )
             }
             _ => ExprKind::Swizzle(vector, picks),
         };
@@ -131,9 +143,13 @@ impl<'a> Parser<'a, '_> {
         let repeats = |picks: Picks| (1..picks.len()).any(|i| picks[..i].contains(&picks[i]));
         let ty = target.ty;
         let problem = match (target.kind, ty.kind) {
-            _ if ty.is_read_only() => "cannot assign to an object that is const or in constant memory".to_owned(),
+            _ if ty.is_read_only() => {
+                "cannot assign to an object that is const or in constant memory".to_owned()
+            }
             _ if !target.is_lvalue() => "cannot assign to a value that is no object".to_owned(),
-            (ExprKind::Swizzle(_, picks), _) if repeats(picks) => "cannot assign to a component twice".to_owned(),
+            (ExprKind::Swizzle(_, picks), _) if repeats(picks) => {
+                "cannot assign to a component twice".to_owned()
+            }
             (_, Kind::Atomic(_)) => format!("only the atomic functions can change an '{ty}'"),
             (_, Kind::Array(_) | Kind::Void | Kind::Block(_) | Kind::Image(..) | Kind::Pipe(..)) => {
                 format!("cannot assign to an object of the type '{ty}'")

@@ -24,7 +24,10 @@ pub struct BuiltinCache<'a> {
 
 impl<'a> BuiltinCache<'a> {
     fn signatures(&mut self, name: &'a str) -> Arc<[Signature]> {
-        self.signatures.entry(name).or_insert_with(|| ferrocl_builtins::overloads(name).unwrap_or_default()).clone()
+        self.signatures
+            .entry(name)
+            .or_insert_with(|| ferrocl_builtins::overloads(name).unwrap_or_default())
+            .clone()
     }
 }
 
@@ -36,9 +39,12 @@ enum Callee {
 
 impl<'a> Parser<'a, '_> {
     pub fn call_function(&mut self, name: Token, args: &[Node<'a>], span: Span) -> Parsed<Node<'a>> {
-        let own: SmallVec<[FunctionId; 8]> = self.function_names.get(&name.text).into_iter().flatten().copied().collect();
+        let own: SmallVec<[FunctionId; 8]> =
+            self.function_names.get(&name.text).into_iter().flatten().copied().collect();
         match own[..] {
-            [only] if !self.program.functions[only].attributes.is_overloadable => self.call(only, 0, args, span),
+            [only] if !self.program.functions[only].attributes.is_overloadable => {
+                self.call(only, 0, args, span)
+            }
             _ => self.call_overloaded(self.text(name.text), &own, args, span),
         }
     }
@@ -56,14 +62,19 @@ impl<'a> Parser<'a, '_> {
         if args.len() != prototype.params.len() {
             let (wanted, given) = (prototype.params.len() - hidden, args.len() - hidden);
             let plural = if wanted == 1 { "" } else { "s" };
-            let failure = self.fail(span, format!("the function takes {wanted} argument{plural}, not {given}"));
+            let failure =
+                self.fail(span, format!("the function takes {wanted} argument{plural}, not {given}"));
             self.diagnostics.note(declared, "it is declared here");
             return failure;
         }
         if !prototype.returns.is_void() {
             self.require_complete(prototype.returns, span)?;
         }
-        let args: Args = args.iter().zip(prototype.params).map(|(arg, &ty)| self.assigned(arg, ty)).collect::<Parsed<_>>()?;
+        let args: Args = args
+            .iter()
+            .zip(prototype.params)
+            .map(|(arg, &ty)| self.assigned(arg, ty))
+            .collect::<Parsed<_>>()?;
         self.node(ExprKind::Call(id, self.arena.alloc_slice_copy(&args)), prototype.returns, span)
     }
 
@@ -82,25 +93,37 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Chooses among the program's own overloads and the built-in ones.
-    pub fn call_overloaded(&mut self, name: &'a str, own: &[FunctionId], args: &[Node<'a>], span: Span) -> Parsed<Node<'a>> {
+    pub fn call_overloaded(
+        &mut self,
+        name: &'a str,
+        own: &[FunctionId],
+        args: &[Node<'a>],
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         let (signatures, ndrange) = (self.builtins.signatures(name), self.ndrange);
         let mut operands = Args::from_slice(args);
         if let Some(Kind::Pipe(packet, _)) = args.first().map(|arg| arg.ty.kind) {
-            operands.extend([packet.size(), packet.align().into()].map(|bytes| self.constant(bytes, Number::UINT, span)));
+            operands.extend(
+                [packet.size(), packet.align().into()].map(|bytes| self.constant(bytes, Number::UINT, span)),
+            );
         }
         let own_candidates = own.iter().filter_map(|&id| {
-            let params = Some(self.program.functions[id].prototype.params).filter(|params| params.len() == args.len())?;
+            let params = Some(self.program.functions[id].prototype.params)
+                .filter(|params| params.len() == args.len())?;
             let costs = args.iter().zip(params).map(|(arg, &param)| cost(arg, param));
             Some((Callee::Own(id), costs.collect::<Option<Costs>>()?))
         });
         let is_hidden = |signature: &Signature| {
-            let params = |&id: &FunctionId| self.program.functions[id].prototype.params.iter().map(|param| param.source());
+            let params = |&id: &FunctionId| {
+                self.program.functions[id].prototype.params.iter().map(|param| param.source())
+            };
             own.iter().any(|id| params(id).eq(signature.params.iter().cloned()))
         };
         let builtin_candidates = signatures.iter().enumerate().filter_map(|(index, signature)| {
             let params = Some(&signature.params).filter(|params| params.len() == operands.len())?;
             let costs = operands.iter().zip(params).map(|(arg, param)| builtin_cost(arg, param, ndrange));
-            Some((Callee::Builtin(index), costs.collect::<Option<Costs>>()?)).filter(|_| !is_hidden(signature))
+            Some((Callee::Builtin(index), costs.collect::<Option<Costs>>()?))
+                .filter(|_| !is_hidden(signature))
         });
         match choose(own_candidates.chain(builtin_candidates)) {
             Choice::One(Callee::Own(id)) => self.call(id, 0, args, span),
@@ -122,7 +145,13 @@ impl<'a> Parser<'a, '_> {
         self.fail(span, format!("no form of '{name}' takes ({})", list(args.iter().map(|arg| arg.ty))))
     }
 
-    fn builtin(&mut self, id: OverloadId, signature: &Signature, args: &[Node<'a>], span: Span) -> Parsed<Node<'a>> {
+    fn builtin(
+        &mut self,
+        id: OverloadId,
+        signature: &Signature,
+        args: &[Node<'a>],
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         let convert = |(&arg, param): (&Node<'a>, &SourceType)| match param {
             SourceType::Pipe(_) => Ok(arg),
             SourceType::Pointer(space, pointee) => {
@@ -145,8 +174,15 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Calls a built-in whose signature is whatever the operands are.
-    pub(super) fn call_as_given(&mut self, name: &'a str, args: &[Node<'a>], returns: Number, span: Span) -> Parsed<Node<'a>> {
-        let signature = Signature { params: args.iter().map(|arg| arg.ty.source()).collect(), returns: returns.into() };
+    pub(super) fn call_as_given(
+        &mut self,
+        name: &'a str,
+        args: &[Node<'a>],
+        returns: Number,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
+        let signature =
+            Signature { params: args.iter().map(|arg| arg.ty.source()).collect(), returns: returns.into() };
         let id = self.program.overloads.push((name, signature));
         self.node(ExprKind::Builtin(id, self.arena.alloc_slice_copy(args)), returns.into(), span)
     }

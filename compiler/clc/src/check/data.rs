@@ -48,7 +48,8 @@ impl<'a> Parser<'a, '_> {
     fn check_initial_bytes(&mut self, more: u64, span: Span) -> Parsed<()> {
         if self.initial_bytes + more > limits::INITIAL_BYTES {
             let limit = limits::INITIAL_BYTES;
-            return self.fail(span, format!("the initialised data is larger than the limit of {limit} bytes"));
+            return self
+                .fail(span, format!("the initialised data is larger than the limit of {limit} bytes"));
         }
         Ok(())
     }
@@ -107,7 +108,9 @@ impl<'a> Parser<'a, '_> {
             }
             ExprKind::Address(object) => return self.object_address(object),
             ExprKind::Convert(inner) | ExprKind::Reinterpret(inner) => return self.pointer_value(inner),
-            ExprKind::Offset(base, count) => (base, count, value.ty.pointee().map_or(1, |ty| ty.size() as i64)),
+            ExprKind::Offset(base, count) => {
+                (base, count, value.ty.pointee().map_or(1, |ty| ty.size() as i64))
+            }
             ExprKind::Binary(Operator::Add, base, count) => (base, count, 1),
             ExprKind::Binary(Operator::Sub, base, count) => (base, count, -1),
             _ => return self.not_constant(value),
@@ -119,9 +122,13 @@ impl<'a> Parser<'a, '_> {
 
     fn object_address(&mut self, object: Node<'a>) -> Parsed<(StaticId, i64)> {
         match object.kind {
-            ExprKind::Static(id) | ExprKind::String(id) if object.ty.space() != AddressSpace::Local => Ok((id, 0)),
+            ExprKind::Static(id) | ExprKind::String(id) if object.ty.space() != AddressSpace::Local => {
+                Ok((id, 0))
+            }
             ExprKind::Deref(pointer) => self.pointer_value(pointer),
-            ExprKind::Member(whole, at) => self.object_address(whole).map(|(id, offset)| (id, offset.wrapping_add(at as i64))),
+            ExprKind::Member(whole, at) => {
+                self.object_address(whole).map(|(id, offset)| (id, offset.wrapping_add(at as i64)))
+            }
             ExprKind::Literal(parts) if object.ty.space() != AddressSpace::Private => {
                 let id = self.new_static("literal", object.ty, Linkage::Internal, object.span);
                 self.program.statics[id].data = Some(self.evaluate(parts)?);

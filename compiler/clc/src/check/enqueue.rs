@@ -9,7 +9,12 @@ use crate::types::{Block, Kind, Ty};
 
 impl<'a> Parser<'a, '_> {
     /// `None` if `name` is not one of these functions.
-    pub(super) fn call_with_block(&mut self, name: &'a str, args: &[Node<'a>], span: Span) -> Parsed<Option<Node<'a>>> {
+    pub(super) fn call_with_block(
+        &mut self,
+        name: &'a str,
+        args: &[Node<'a>],
+        span: Span,
+    ) -> Parsed<Option<Node<'a>>> {
         let takes_range = match name {
             "enqueue_kernel" => return self.enqueue_kernel(args, span).map(Some),
             "get_kernel_work_group_size" | "get_kernel_preferred_work_group_size_multiple" => false,
@@ -29,9 +34,11 @@ impl<'a> Parser<'a, '_> {
         let Kind::Block(&Block { function: Some(id), prototype, .. }) = block.ty.kind else {
             return self.fail(block.span, format!("a block is needed here, not '{}'", block.ty));
         };
-        let is_local = |param: &Ty| param.pointee().is_some_and(|pointee| pointee.space() == AddressSpace::Local);
+        let is_local =
+            |param: &Ty| param.pointee().is_some_and(|pointee| pointee.space() == AddressSpace::Local);
         if !prototype.returns.is_void() || !prototype.params.iter().all(is_local) {
-            return self.fail(block.span, "a block for a kernel must return void and take only local pointers");
+            return self
+                .fail(block.span, "a block for a kernel must return void and take only local pointers");
         }
         self.block_kernel(id);
         let name = self.string(self.program.functions[id].name.clone().into(), block.span)?;
@@ -51,7 +58,8 @@ impl<'a> Parser<'a, '_> {
         };
         let (name, local_count) = self.kernel_name(block)?;
         if sizes.len() != local_count {
-            return self.fail(span, format!("the block needs {local_count} local sizes, not {}", sizes.len()));
+            return self
+                .fail(span, format!("the block needs {local_count} local sizes, not {}", sizes.len()));
         }
         let mut event = Ty::from(Kind::ClkEvent).in_space(AddressSpace::Generic);
         event.qualifiers.is_const = true;

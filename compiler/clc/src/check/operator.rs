@@ -48,7 +48,13 @@ fn truth_type<'a>(operand: Ty) -> Ty<'a> {
 }
 
 impl<'a> Parser<'a, '_> {
-    pub fn infix(&mut self, operator: Infix, left: Node<'a>, right: Node<'a>, span: Span) -> Parsed<Node<'a>> {
+    pub fn infix(
+        &mut self,
+        operator: Infix,
+        left: Node<'a>,
+        right: Node<'a>,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         let (left, right) = (self.value(left)?, self.value(right)?);
         match operator {
             Infix::Arithmetic(operator) => self.arithmetic(operator, left, right, span),
@@ -67,14 +73,24 @@ impl<'a> Parser<'a, '_> {
         Ok((self.convert(left, ty.into())?, self.convert(right, ty.into())?))
     }
 
-    fn arithmetic(&mut self, operator: Operator, left: Node<'a>, right: Node<'a>, span: Span) -> Parsed<Node<'a>> {
+    fn arithmetic(
+        &mut self,
+        operator: Operator,
+        left: Node<'a>,
+        right: Node<'a>,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         use Operator::*;
         let has_float = left.ty.is_floating() || right.ty.is_floating();
         let (left, right) = match (operator, left.ty.is_pointer(), right.ty.is_pointer()) {
-            (Add | Sub, true, false) if right.ty.is_integer() => return self.offset(left, right, operator == Sub, span),
+            (Add | Sub, true, false) if right.ty.is_integer() => {
+                return self.offset(left, right, operator == Sub, span);
+            }
             (Add, false, true) if left.ty.is_integer() => return self.offset(right, left, false, span),
             (Sub, true, true) => return self.distance(left, right, span),
-            (Rem | And | Or | Xor | Shl | Shr, ..) if has_float => return self.invalid_operands(left, right, span),
+            (Rem | And | Or | Xor | Shl | Shr, ..) if has_float => {
+                return self.invalid_operands(left, right, span);
+            }
             (Shl | Shr, ..) => match (left.ty.number(), right.ty.number()) {
                 (Some(value), Some(amount)) if amount.lanes == 1 || amount.lanes == value.lanes => {
                     let ty = promote(value).into();
@@ -93,7 +109,13 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The operands have one type.
-    fn binary(&mut self, operator: Operator, left: Node<'a>, right: Node<'a>, span: Span) -> Parsed<Node<'a>> {
+    fn binary(
+        &mut self,
+        operator: Operator,
+        left: Node<'a>,
+        right: Node<'a>,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         let ty = left.ty.representation();
         self.folded(ExprKind::Binary(operator, left, right), ty.into(), span, |i| {
             fold::binary(operator, ty, left.lane(i)?, right.lane(i)?)
@@ -101,10 +123,20 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// The only place where contraction is decided, so that every variant of a kernel rounds alike.
-    fn contracted(&mut self, subtracts: bool, left: Node<'a>, right: Node<'a>, span: Span) -> Parsed<Option<Node<'a>>> {
+    fn contracted(
+        &mut self,
+        subtracts: bool,
+        left: Node<'a>,
+        right: Node<'a>,
+        span: Span,
+    ) -> Parsed<Option<Node<'a>>> {
         let operands = match (left.kind, right.kind) {
-            (ExprKind::Binary(Operator::Mul, a, b), _) => [a, b, if subtracts { self.negated(right, span)? } else { right }],
-            (_, ExprKind::Binary(Operator::Mul, a, b)) => [if subtracts { self.negated(a, span)? } else { a }, b, left],
+            (ExprKind::Binary(Operator::Mul, a, b), _) => {
+                [a, b, if subtracts { self.negated(right, span)? } else { right }]
+            }
+            (_, ExprKind::Binary(Operator::Mul, a, b)) => {
+                [if subtracts { self.negated(a, span)? } else { a }, b, left]
+            }
             _ => return Ok(None),
         };
         self.node(ExprKind::MulAdd(self.arena.alloc(operands)), left.ty.unqualified(), span).map(Some)
@@ -115,7 +147,9 @@ impl<'a> Parser<'a, '_> {
         if !operand.ty.is_floating() {
             return self.binary(Operator::Sub, self.constant(0, ty, span), operand, span);
         }
-        self.folded(ExprKind::Negate(operand), ty.into(), span, |i| Some(fold::negate_float(operand.lane(i)?, ty)))
+        self.folded(ExprKind::Negate(operand), ty.into(), span, |i| {
+            Some(fold::negate_float(operand.lane(i)?, ty))
+        })
     }
 
     fn stride(&mut self, pointer: Node<'a>, span: Span) -> Parsed<u64> {
@@ -126,7 +160,13 @@ impl<'a> Parser<'a, '_> {
         Ok(pointee.size())
     }
 
-    pub(super) fn offset(&mut self, pointer: Node<'a>, count: Node<'a>, backwards: bool, span: Span) -> Parsed<Node<'a>> {
+    pub(super) fn offset(
+        &mut self,
+        pointer: Node<'a>,
+        count: Node<'a>,
+        backwards: bool,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         let stride = self.stride(pointer, span)?;
         let count = self.convert(count, Number::LONG.into())?;
         let count = if backwards { self.negated(count, span)? } else { count };
@@ -140,7 +180,8 @@ impl<'a> Parser<'a, '_> {
             return self.invalid_operands(left, right, span);
         }
         let stride = self.stride(left, span)?.max(1);
-        let (left, right) = (self.convert(left, Number::LONG.into())?, self.convert(right, Number::LONG.into())?);
+        let (left, right) =
+            (self.convert(left, Number::LONG.into())?, self.convert(right, Number::LONG.into())?);
         let bytes = self.binary(Operator::Sub, left, right, span)?;
         let (operator, by) = match stride.is_power_of_two() {
             true => (Operator::Shr, stride.ilog2().into()),
@@ -149,15 +190,23 @@ impl<'a> Parser<'a, '_> {
         self.binary(operator, bytes, self.constant(by, Number::LONG, span), span)
     }
 
-    fn comparison(&mut self, comparison: Comparison, left: Node<'a>, right: Node<'a>, span: Span) -> Parsed<Node<'a>> {
-        let is_handle = |ty: Ty| matches!(ty.kind, Kind::Pointer(_) | Kind::Queue | Kind::ClkEvent | Kind::ReserveId);
-        let is_comparable = |handle: Node<'a>, other: Node<'a>| match (handle.ty.pointee(), other.ty.pointee()) {
-            _ if !is_handle(handle.ty) => false,
-            _ if other.is_null_pointer() => true,
-            (Some(a), Some(b)) => overlap(a, b),
-            (Some(_), None) => other.ty.is_integer(),
-            _ => handle.ty.matches(other.ty),
-        };
+    fn comparison(
+        &mut self,
+        comparison: Comparison,
+        left: Node<'a>,
+        right: Node<'a>,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
+        let is_handle =
+            |ty: Ty| matches!(ty.kind, Kind::Pointer(_) | Kind::Queue | Kind::ClkEvent | Kind::ReserveId);
+        let is_comparable =
+            |handle: Node<'a>, other: Node<'a>| match (handle.ty.pointee(), other.ty.pointee()) {
+                _ if !is_handle(handle.ty) => false,
+                _ if other.is_null_pointer() => true,
+                (Some(a), Some(b)) => overlap(a, b),
+                (Some(_), None) => other.ty.is_integer(),
+                _ => handle.ty.matches(other.ty),
+            };
         let (left, right) = if is_comparable(left, right) {
             (left, self.convert(right, left.ty)?)
         } else if is_comparable(right, left) {
@@ -171,7 +220,12 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    fn compared_with_zero(&mut self, comparison: Comparison, operand: Node<'a>, span: Span) -> Parsed<Node<'a>> {
+    fn compared_with_zero(
+        &mut self,
+        comparison: Comparison,
+        operand: Node<'a>,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         self.comparison(comparison, operand, self.constant(0, Number::INT, span), span)
     }
 
@@ -194,7 +248,9 @@ impl<'a> Parser<'a, '_> {
     pub fn prefix(&mut self, operator: Punct, operand: Node<'a>, span: Span) -> Parsed<Node<'a>> {
         let operand = self.value(operand)?;
         let is_valid = match operator {
-            Punct::Bang => operand.ty.number().is_some() || matches!(operand.ty.kind, Kind::Pointer(_) | Kind::Queue),
+            Punct::Bang => {
+                operand.ty.number().is_some() || matches!(operand.ty.kind, Kind::Pointer(_) | Kind::Queue)
+            }
             Punct::Tilde => operand.ty.number().is_some() && !operand.ty.is_floating(),
             _ => operand.ty.number().is_some(),
         };
@@ -204,7 +260,9 @@ impl<'a> Parser<'a, '_> {
         let operand = self.promoted(operand)?;
         match operator {
             Punct::Bang => self.compared_with_zero(Comparison::Eq, operand, span),
-            Punct::Tilde => self.binary(Operator::Xor, operand, self.constant(u64::MAX, operand.ty, span), span),
+            Punct::Tilde => {
+                self.binary(Operator::Xor, operand, self.constant(u64::MAX, operand.ty, span), span)
+            }
             Punct::Minus => self.negated(operand, span),
             _ => self.rvalue(operand),
         }
@@ -212,11 +270,20 @@ impl<'a> Parser<'a, '_> {
 
     pub fn comma(&mut self, left: Node<'a>, right: Node<'a>) -> Parsed<Node<'a>> {
         let (left, right) = (self.value(left)?, self.value(right)?);
-        self.folded(ExprKind::Comma(left, right), right.ty.unqualified(), right.span, |i| left.lane(0).and(right.lane(i)))
+        self.folded(ExprKind::Comma(left, right), right.ty.unqualified(), right.span, |i| {
+            left.lane(0).and(right.lane(i))
+        })
     }
 
-    pub fn conditional(&mut self, condition: Node<'a>, then: Node<'a>, otherwise: Node<'a>, span: Span) -> Parsed<Node<'a>> {
-        let (condition, then, otherwise) = (self.value(condition)?, self.value(then)?, self.value(otherwise)?);
+    pub fn conditional(
+        &mut self,
+        condition: Node<'a>,
+        then: Node<'a>,
+        otherwise: Node<'a>,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
+        let (condition, then, otherwise) =
+            (self.value(condition)?, self.value(then)?, self.value(otherwise)?);
         if condition.ty.vector().is_some() {
             return self.vector_conditional(condition, then, otherwise, span);
         }
@@ -238,26 +305,43 @@ impl<'a> Parser<'a, '_> {
         match condition.lane(0) {
             Some(0) => self.rvalue(otherwise),
             Some(_) => self.rvalue(then),
-            None => self.node(ExprKind::Conditional(self.arena.alloc([condition, then, otherwise])), ty.unqualified(), span),
+            None => self.node(
+                ExprKind::Conditional(self.arena.alloc([condition, then, otherwise])),
+                ty.unqualified(),
+                span,
+            ),
         }
     }
 
-    fn vector_conditional(&mut self, condition: Node<'a>, then: Node<'a>, otherwise: Node<'a>, span: Span) -> Parsed<Node<'a>> {
+    fn vector_conditional(
+        &mut self,
+        condition: Node<'a>,
+        then: Node<'a>,
+        otherwise: Node<'a>,
+        span: Span,
+    ) -> Parsed<Node<'a>> {
         let mask = condition.ty.representation();
         if condition.ty.is_floating() {
-            return self.fail(condition.span, format!("a vector condition must hold integers, not be '{mask}'"));
+            return self
+                .fail(condition.span, format!("a vector condition must hold integers, not be '{mask}'"));
         }
         let ty = match (then.ty.number(), otherwise.ty.number()) {
             (Some(a), Some(b)) if a.lanes == 1 && b.lanes == 1 => Some(wider(a, b).with_lanes(mask.lanes)),
             _ => common_type(then, otherwise),
         };
         let Some(ty) = ty.filter(|ty| ty.lanes == mask.lanes) else {
-            return self.fail(span, format!("'{mask}' cannot choose between '{}' and '{}'", then.ty, otherwise.ty));
+            return self
+                .fail(span, format!("'{mask}' cannot choose between '{}' and '{}'", then.ty, otherwise.ty));
         };
         let (then, otherwise) = (self.convert(then, ty.into())?, self.convert(otherwise, ty.into())?);
-        self.folded(ExprKind::Conditional(self.arena.alloc([condition, then, otherwise])), ty.into(), span, |i| {
-            let choices = [otherwise.lane(i)?, then.lane(i)?];
-            Some(choices[(condition.lane(i)? >> (mask.bits - 1)) as usize])
-        })
+        self.folded(
+            ExprKind::Conditional(self.arena.alloc([condition, then, otherwise])),
+            ty.into(),
+            span,
+            |i| {
+                let choices = [otherwise.lane(i)?, then.lane(i)?];
+                Some(choices[(condition.lane(i)? >> (mask.bits - 1)) as usize])
+            },
+        )
     }
 }

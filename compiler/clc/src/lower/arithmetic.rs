@@ -25,7 +25,13 @@ impl<'a> Lowering<'_, '_, 'a> {
             _ if from == to => self.reinterpret(value, node.ty.machine()),
             _ if from.kind == NumberKind::Float || to.kind == NumberKind::Float => {
                 let signature = Signature { params: vec![from.into()], returns: to.into() };
-                ferrocl_builtins::call(&mut self.b, &format!("convert_{to}"), &signature, self.unit.options.math, &[value])
+                ferrocl_builtins::call(
+                    &mut self.b,
+                    &format!("convert_{to}"),
+                    &signature,
+                    self.unit.options.math,
+                    &[value],
+                )
             }
             _ => {
                 let value = self.reinterpret(value, from.machine());

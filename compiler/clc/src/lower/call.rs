@@ -39,7 +39,10 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn redeclared_builtin(&self, id: FunctionId) -> Option<(&'a str, Signature)> {
         let function = Some(&self.unit.program.functions[id]).filter(|function| function.body.is_none())?;
         let (name, prototype) = (function.identifier, function.prototype);
-        let signature = Signature { params: prototype.params.iter().map(|ty| ty.source()).collect(), returns: prototype.returns.source() };
+        let signature = Signature {
+            params: prototype.params.iter().map(|ty| ty.source()).collect(),
+            returns: prototype.returns.source(),
+        };
         ferrocl_builtins::overloads(name)?.contains(&signature).then_some((name, signature))
     }
 
@@ -48,18 +51,31 @@ impl<'a> Lowering<'_, '_, 'a> {
         self.call_builtin(node, name, signature, args)
     }
 
-    fn call_builtin(&mut self, node: Node<'a>, name: &str, signature: &Signature, args: &[Node<'a>]) -> Value {
+    fn call_builtin(
+        &mut self,
+        node: Node<'a>,
+        name: &str,
+        signature: &Signature,
+        args: &[Node<'a>],
+    ) -> Value {
         let operands: Operands = args.iter().map(|arg| self.value(arg)).collect();
         self.at(node.span);
         ferrocl_builtins::call(&mut self.b, name, signature, self.unit.options.math, &operands)
     }
 
-    pub(super) fn memory_operation(&mut self, node: Node<'a>, operation: MemoryOperation, args: &[Node<'a>; 3]) -> Value {
+    pub(super) fn memory_operation(
+        &mut self,
+        node: Node<'a>,
+        operation: MemoryOperation,
+        args: &[Node<'a>; 3],
+    ) -> Value {
         let operands = args.map(|arg| self.value(arg));
         self.at(node.span);
         match operation {
             MemoryOperation::Fill => drop(self.b.emit(Op::Fill { align: 1 }, Type::VOID, &operands)),
-            MemoryOperation::Move => drop(self.b.emit(Op::Copy { align: 1, overlap: true }, Type::VOID, &operands)),
+            MemoryOperation::Move => {
+                drop(self.b.emit(Op::Copy { align: 1, overlap: true }, Type::VOID, &operands))
+            }
             MemoryOperation::Copy => {
                 let [destination, source] = [0, 1].map(|i| {
                     let memory = Memory::of(operands[i], args[i].ty.pointee().unwrap_or(args[i].ty));

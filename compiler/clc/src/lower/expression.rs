@@ -129,11 +129,17 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     pub(super) fn branch(&mut self, condition: Node<'a>, yes: Block, no: Block) {
         match condition.kind {
-            ExprKind::Const(bits) if condition.ty.is_integer() => self.b.jump(if bits == 0 { no } else { yes }),
+            ExprKind::Const(bits) if condition.ty.is_integer() => {
+                self.b.jump(if bits == 0 { no } else { yes })
+            }
             ExprKind::Convert(inner) if condition.ty.is_bool() => self.branch(inner, yes, no),
             ExprKind::And(left, right) | ExprKind::Or(left, right) => {
                 let (undecided, is_and) = (self.b.new_block(), matches!(condition.kind, ExprKind::And(..)));
-                if is_and { self.branch(left, undecided, no) } else { self.branch(left, yes, undecided) }
+                if is_and {
+                    self.branch(left, undecided, no)
+                } else {
+                    self.branch(left, yes, undecided)
+                }
                 self.b.block = undecided;
                 self.branch(right, yes, no);
             }

@@ -2,17 +2,22 @@
 
 mod arithmetic;
 mod call;
+mod debug;
 mod expression;
 mod place;
 mod statement;
 
+use std::sync::Arc;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
+use ferrocl_ir::debug::DebugType;
 use ferrocl_ir::source::AddressSpace;
 use ferrocl_ir::{
-    Block, Builder, FuncId, Function, Global, GlobalId, KernelInfo, Linkage, Loc, Module, Relocation, Storage, Type,
-    Value,
+    Block, Builder, FuncId, Function, Global, GlobalId, KernelInfo, Linkage, Loc, Module, Relocation,
+    Storage, Type, Value,
 };
-use ferrocl_preprocess::{Diagnostics, SourceMap, Span};
+use ferrocl_preprocess::{Diagnostics, SourceMap, Span, Symbols, Unit};
+use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::tree::{Attributes, Body, FunctionId, Kernel, LabelId, LocalId, Program, StaticId};
@@ -22,6 +27,7 @@ use place::Place;
 struct UnitLowering<'p, 'a> {
     program: &'p Program<'a>,
     sources: &'p SourceMap,
+    symbols: &'p Symbols,
     options: &'p Options,
     diagnostics: &'p mut Diagnostics,
     module: Module,
@@ -30,6 +36,8 @@ struct UnitLowering<'p, 'a> {
     /// What has an id but no contents yet.
     pending_functions: Vec<(FunctionId, FuncId)>,
     pending_globals: Vec<(StaticId, GlobalId)>,
+    /// By the address of the record.
+    debug_records: FxHashMap<usize, Arc<DebugType>>,
 }
 
 struct Lowering<'f, 'p, 'a> {
@@ -44,10 +52,12 @@ struct Lowering<'f, 'p, 'a> {
     updates: Vec<(Place, Option<Value>)>,
 }
 
-pub fn lower(program: &Program, sources: &SourceMap, options: &Options, diagnostics: &mut Diagnostics) -> Module {
+pub fn lower(program: &Program, source: &Unit, options: &Options, diagnostics: &mut Diagnostics) -> Module {
+    let Unit { sources, symbols, .. } = source;
     let mut unit = UnitLowering {
         program,
         sources,
+        symbols,
         options,
         diagnostics,
         module: Module { files: sources.names().to_vec(), ..Module::default() },
@@ -55,9 +65,11 @@ pub fn lower(program: &Program, sources: &SourceMap, options: &Options, diagnost
         globals: SecondaryMap::new(),
         pending_functions: Vec::new(),
         pending_globals: Vec::new(),
+        debug_records: FxHashMap::default(),
     };
     unit.module.kernels = program.kernels.iter().map(|kernel| unit.kernel(kernel)).collect();
-    let is_exported = |linkage| !options.is_whole_program && matches!(linkage, Linkage::Export | Linkage::Weak);
+    let is_exported =
+        |linkage| !options.is_whole_program && matches!(linkage, Linkage::Export | Linkage::Weak);
     for (id, function) in &program.functions {
         if function.body.is_some() && is_exported(function.linkage) {
             unit.function(id, function.span);
@@ -96,6 +108,7 @@ impl UnitLowering<'_, '_> {
             args: kernel.args.clone(),
             required_group_size: function.attributes.group_size,
             required_sub_group_size: function.attributes.sub_group_size,
+            required_sub_group_count: None,
             attributes: describe(&function.attributes),
             allows_non_uniform_groups: self.options.has_version_2() && !self.options.uniform_groups,
             is_block: kernel.is_block,
@@ -141,6 +154,7 @@ impl UnitLowering<'_, '_> {
         for (index, param) in params.enumerate() {
             lowering.receive(LocalId::new(index), param);
         }
+        lowering.describe_variables();
         lowering.function_body();
         function.clear_unreachable_blocks();
         self.module.functions[target] = function;
@@ -174,7 +188,11 @@ impl UnitLowering<'_, '_> {
         let source = &self.program.statics[id];
         let Some(data) = &source.data else { return };
         let relocations = (data.pointers.iter())
-            .map(|(&offset, &(to, addend))| Relocation { offset, target: self.global(to, source.span), addend })
+            .map(|(&offset, &(to, addend))| Relocation {
+                offset,
+                target: self.global(to, source.span),
+                addend,
+            })
             .collect();
         let global = &mut self.module.globals[target];
         (global.initial, global.relocations) = (data.bytes.clone(), relocations);
@@ -183,8 +201,13 @@ impl UnitLowering<'_, '_> {
 
 fn declaration(name: &str, prototype: &Prototype) -> Function {
     let in_memory = prototype.returns.is_aggregate();
-    let params = in_memory.then_some(Type::PTR).into_iter().chain(prototype.params.iter().map(|ty| ty.machine()));
-    Function::new(name, &params.collect::<Vec<_>>(), if in_memory { Type::VOID } else { prototype.returns.machine() })
+    let params =
+        in_memory.then_some(Type::PTR).into_iter().chain(prototype.params.iter().map(|ty| ty.machine()));
+    Function::new(
+        name,
+        &params.collect::<Vec<_>>(),
+        if in_memory { Type::VOID } else { prototype.returns.machine() },
+    )
 }
 
 /// The answer to `CL_KERNEL_ATTRIBUTES`.

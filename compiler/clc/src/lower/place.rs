@@ -1,7 +1,9 @@
 //! Objects: where they are, and how they are read, written and initialised.
 
 use ferrocl_ir::source::AddressSpace;
-use ferrocl_ir::{Access, BinaryOp, CastOp, Function, Global, IntPredicate, Linkage, Op, Storage, Type, Value, Variable};
+use ferrocl_ir::{
+    Access, BinaryOp, CastOp, Function, Global, IntPredicate, Linkage, Op, Storage, Type, Value, Variable,
+};
 
 use super::Lowering;
 use crate::tree::{Data, ExprKind, LocalId, Node, Part, Picks};
@@ -39,12 +41,23 @@ pub struct Place {
     lanes: Lanes,
 }
 
+impl Place {
+    pub fn address(self) -> Option<Value> {
+        if let Home::Memory(memory) = self.home { Some(memory.pointer) } else { None }
+    }
+}
+
 impl Memory {
     /// Kernels written for GPUs often cast to wider types than their pointers are aligned for. Unaligned
     /// instructions cost nothing more, so only the alignment of one scalar is promised.
     pub fn of(pointer: Value, ty: Ty) -> Memory {
         let scalar = u32::from(ty.innermost().representation().bits / 8);
-        Memory { pointer, align: ty.align().min(scalar), space: ty.space(), is_volatile: ty.qualifiers.is_volatile }
+        Memory {
+            pointer,
+            align: ty.align().min(scalar),
+            space: ty.space(),
+            is_volatile: ty.qualifiers.is_volatile,
+        }
     }
 
     fn access(self) -> Access {
@@ -63,7 +76,8 @@ impl Memory {
 impl<'a> Lowering<'_, '_, 'a> {
     /// Private memory from the entry block, which every use follows whatever jumps the program makes.
     pub(super) fn temporary(&mut self, ty: Ty<'a>, least_align: u32) -> Memory {
-        let (current, align) = (std::mem::replace(&mut self.b.block, Function::ENTRY), ty.align().max(least_align));
+        let (current, align) =
+            (std::mem::replace(&mut self.b.block, Function::ENTRY), ty.align().max(least_align));
         let pointer = self.b.alloca(ty.size().max(1), align);
         self.b.block = current;
         Memory { align, space: AddressSpace::Private, ..Memory::of(pointer, ty) }
@@ -75,9 +89,14 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         let local = &self.body.locals[id];
         let ty = local.ty;
-        let place = match local.is_addressed || ty.is_aggregate() || ty.qualifiers.is_volatile {
+        let is_watched = self.unit.options.describes_variables;
+        let place = match is_watched || local.is_addressed || ty.is_aggregate() || ty.qualifiers.is_volatile {
             true => self.temporary(ty, local.align).holding(ty),
-            false => Place { home: Home::Variable(self.b.variables.push(ty.machine())), ty: ty.machine(), lanes: Lanes::All },
+            false => Place {
+                home: Home::Variable(self.b.variables.push(ty.machine())),
+                ty: ty.machine(),
+                lanes: Lanes::All,
+            },
         };
         self.locals[id] = Some(place);
         place
@@ -181,7 +200,11 @@ impl<'a> Lowering<'_, '_, 'a> {
             (Home::Memory(memory), Lanes::Picked(picks)) => {
                 let lane = |&pick: &u8| {
                     let lane = self.part_of(memory, u64::from(u32::from(pick) * element.bytes()));
-                    if u16::from(pick) < place.ty.lanes { self.load(lane, element) } else { self.b.undef(element) }
+                    if u16::from(pick) < place.ty.lanes {
+                        self.load(lane, element)
+                    } else {
+                        self.b.undef(element)
+                    }
                 };
                 let lanes: Vec<Value> = picks.iter().map(lane).collect();
                 self.b.vector(&lanes)
@@ -202,7 +225,11 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     pub(super) fn write(&mut self, place: Place, value: Value) {
-        let named = |picks: Picks| (0..picks.len() as u16).map(move |i| (i, u16::from(picks[usize::from(i)]))).filter(|lane| lane.1 < place.ty.lanes);
+        let named = |picks: Picks| {
+            (0..picks.len() as u16)
+                .map(move |i| (i, u16::from(picks[usize::from(i)])))
+                .filter(|lane| lane.1 < place.ty.lanes)
+        };
         match (place.home, place.lanes) {
             (Home::Memory(memory), Lanes::All) => self.store(memory, value),
             (Home::Memory(memory), Lanes::At(index)) => {

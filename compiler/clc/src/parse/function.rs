@@ -12,7 +12,7 @@ use super::scope::Entity;
 use super::specifier::Specifiers;
 use super::statement::Jumps;
 use super::{Parsed, Parser};
-use crate::tree::{Body, Function, FunctionId, Kernel, Local, LocalId};
+use crate::tree::{Body, Function, FunctionId, Kernel, Local, LocalId, Named};
 use crate::types::{Kind, Prototype, Ty, list};
 
 /// What is known of the function or block whose body is being parsed.
@@ -24,6 +24,7 @@ pub struct Frame<'a> {
     /// For a kernel, the depth of its outermost scope.
     pub kernel_scope: Option<usize>,
     pub locals: PrimaryMap<LocalId, Local<'a>>,
+    pub named: Vec<Named<'a>>,
     pub jumps: Jumps,
     pub captures: Captures<'a>,
 }
@@ -170,7 +171,8 @@ impl<'a> Parser<'a, '_> {
             Ok(&*p.arena.alloc_slice_copy(&statements))
         });
         let mut frame = self.frames.pop().unwrap_or_default();
-        Ok((Body { locals: std::mem::take(&mut frame.locals), statements: statements? }, frame))
+        let (locals, named) = (std::mem::take(&mut frame.locals), std::mem::take(&mut frame.named));
+        Ok((Body { locals, statements: statements?, named }, frame))
     }
 
     fn check_kernel_param(&mut self, param: &Param<'a>) {

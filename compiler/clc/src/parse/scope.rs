@@ -1,10 +1,11 @@
 //! What each name means. A table holds the innermost meaning, and a log restores the outer ones.
 
+use ferrocl_ir::Linkage;
 use ferrocl_ir::source::Number;
 use ferrocl_preprocess::{Span, Symbol, Token};
 
 use super::{Parsed, Parser, Reported};
-use crate::tree::{LocalId, StaticId};
+use crate::tree::{LocalId, Named, Object, StaticId};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -31,6 +32,7 @@ pub enum Namespace {
 #[derive(Clone, Copy)]
 struct Binding<'a> {
     entity: Entity<'a>,
+    name: Symbol,
     span: Span,
     depth: usize,
     slot: usize,
@@ -70,7 +72,14 @@ impl<'a> Scopes<'a> {
     pub fn bind(&mut self, name: Symbol, span: Span, entity: Entity<'a>) {
         let is_tag = matches!(entity, Entity::Tag(_));
         let slot = slot(name, if is_tag { Namespace::Tags } else { Namespace::Ordinary });
-        self.bindings.push(Binding { entity, span, depth: self.depth, slot, hidden: self.innermost[slot] });
+        self.bindings.push(Binding {
+            entity,
+            name,
+            span,
+            depth: self.depth,
+            slot,
+            hidden: self.innermost[slot],
+        });
         self.innermost[slot] = self.bindings.len() as u32;
     }
 
@@ -85,10 +94,29 @@ impl<'a> Parser<'a, '_> {
         self.scopes.depth += 1;
         let result = parse(self);
         self.scopes.depth -= 1;
+        if self.options.describes_variables {
+            self.note_variables(outer);
+        }
         for binding in self.scopes.bindings.drain(outer..).rev() {
             self.scopes.innermost[binding.slot] = binding.hidden;
         }
         result
+    }
+
+    /// Records the variables of the scope that ends here, whose bindings start at `first`.
+    fn note_variables(&mut self, first: usize) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        for binding in &self.scopes.bindings[first..] {
+            let object = match binding.entity {
+                Entity::Local { id, .. } => Object::Local(id),
+                Entity::Static(id) if self.program.statics[id].linkage == Linkage::Internal => {
+                    Object::Static(id)
+                }
+                _ => continue,
+            };
+            let name = self.symbols.text(binding.name);
+            frame.named.push(Named { name, object, start: binding.span, end: self.previous });
+        }
     }
 
     pub(super) fn lookup(&self, name: Symbol) -> Option<Entity<'a>> {

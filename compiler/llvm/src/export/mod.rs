@@ -5,6 +5,7 @@ mod gather;
 mod lines;
 mod memory;
 mod opaque;
+mod variables;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use ferrocl_ir::{
@@ -157,10 +158,14 @@ impl<'a, 'c> Exporter<'a, 'c> {
 
     fn define(&mut self, id: FuncId, target: Val<'c>) -> Result<(), Error> {
         let (unit, source) = (self.unit, &self.module.functions[id]);
+        let (prologue, is_final) = (unit.new_block(target), !self.is_scalar_stage());
+        unit.go_to(prologue);
         if let Some(lines) = &mut self.lines {
             lines.begin(unit, source, target);
+            if is_final {
+                lines.declare_variables(unit, source);
+            }
         }
-        let prologue = unit.new_block(target);
         let (values, variables) = (SecondaryMap::with_capacity(source.values.len()), SecondaryMap::new());
         let mut body = Body { source, target, prologue, values, variables, scratch: None };
         let order = cfg::reverse_post_order(source);
@@ -278,6 +283,10 @@ impl<'a, 'c> Exporter<'a, 'c> {
                 Some(self.opaque_call(inst, &args, &types, assume))
             }
             (Op::Host(function), _) => Some(self.host_call(function, inst.ty, &args)),
+            (Op::Describe(variable), _) => {
+                let slot = self.lines.as_ref().and_then(|lines| lines.slot(variable));
+                Some(slot.map_or(args[0], |slot| self.unit.store(slot, args[0])))
+            }
             (Op::Intrinsic(name), _) => Some(self.unit.call_named(name, inst.ty, &args)),
             _ => self.arithmetic(inst, &args, &types).or_else(|| self.memory(body, inst, &args, &types)),
         };

@@ -36,6 +36,7 @@ pub(super) fn is_opaque(op: &Op) -> bool {
         Op::Query(_)
             | Op::Builtin(_)
             | Op::Host(_)
+            | Op::Describe(_)
             | Op::Intrinsic(_)
             | Op::Atomic { .. }
             | Op::Fence { .. }
@@ -80,6 +81,7 @@ impl<'a, 'c> Exporter<'a, 'c> {
         let label = match op {
             Op::Builtin(call) => call.name.to_string(),
             Op::Host(function) => function.symbol.into(),
+            Op::Describe(variable) => variable.name.clone(),
             op => format!("{op:?}"),
         };
         let ty = unit.function_type(returns, args.iter().map(|arg| arg.ty()));

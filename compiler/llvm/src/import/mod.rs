@@ -7,10 +7,10 @@ mod intrinsic;
 use ferrocl_ir::{Block, Builder, FuncId, Function, Linkage, Loc, Module, Op, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::export::{Opaque, function_of_symbol};
 use crate::raw::{Label, Opcode, Shape, Ty, Unit, Val};
 use crate::unroll::reverse_post_order;
+use crate::{Effort, Error, Options};
 
 /// What the functions of one module share.
 struct Shared<'a, 'c> {
@@ -52,9 +52,10 @@ pub fn import<'c>(
     kernel: Val<'c>,
     source: &Module,
     opaque: &Opaque<'c>,
-    locations: bool,
+    options: &Options,
 ) -> Result<Module, Error> {
-    let files = source.files.iter().map(String::as_str).zip(0..=u16::MAX).filter(|_| locations).collect();
+    let files =
+        source.files.iter().map(String::as_str).zip(0..=u16::MAX).filter(|_| options.locations).collect();
     let mut shared = Shared { unit, opaque, files, functions: vec![kernel], ids: FxHashMap::default() };
     let mut module =
         Module { globals: source.globals.clone(), files: source.files.clone(), ..Module::default() };
@@ -69,6 +70,12 @@ pub fn import<'c>(
         let values = function.params.iter().zip(values).map(|(&ours, theirs)| (theirs, ours)).collect();
         Importer { shared: &mut shared, b: Builder::new(&mut function), values, pairs: FxHashMap::default() }
             .body(next)?;
+        if options.effort == Effort::Debug {
+            crate::describe::repeat_after_barriers(&mut function);
+        } else {
+            crate::flatten::flatten(&mut function);
+        }
+        function.remove_dead_code();
         module.functions.push(function);
     }
     Ok(module)
@@ -108,8 +115,6 @@ impl<'c> Importer<'_, '_, 'c> {
                 }
             }
         }
-        crate::flatten::flatten(&mut self.b);
-        self.b.remove_dead_code();
         Ok(())
     }
 

@@ -4,13 +4,15 @@
 //! none of LLVM's set-up, so a process that finds its kernels in the cache never starts LLVM.
 
 mod libcalls;
+mod tools;
 
+use ferrocl_abi::settings;
 use memmap2::{Mmap, MmapMut};
 use object::elf::{self, FileHeader64};
 use object::read::elf::ElfFile;
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex,
-    SectionKind, SymbolIndex,
+    SectionKind, SymbolIndex, SymbolKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -25,7 +27,9 @@ const STUB_BYTES: usize = 16;
 /// Machine code in memory; dropping it unloads the code.
 pub struct LoadedObject {
     exports: FxHashMap<String, usize>,
-    _memory: Mmap,
+    _registration: Option<tools::Registration>,
+    /// Leaked once perf has been told of it, since its list cannot give an address a new meaning.
+    _memory: Option<Mmap>,
 }
 
 fn fault(reason: impl std::fmt::Display) -> Error {
@@ -51,7 +55,16 @@ impl LoadedObject {
             }
         }
         image.relocate()?;
-        Ok(LoadedObject { exports, _memory: image.memory.make_exec().map_err(fault)? })
+        let placed = file.section_by_name(".debug_line").map(|_| image.with_addresses(object)).transpose()?;
+        let is_profiled = settings::PERF.is_on();
+        if is_profiled {
+            tools::name_for_perf(image.functions());
+        }
+        let mut memory = Some(image.memory.make_exec().map_err(fault)?);
+        if is_profiled {
+            std::mem::forget(memory.take());
+        }
+        Ok(LoadedObject { exports, _registration: placed.map(tools::Registration::new), _memory: memory })
     }
 
     pub fn address(&self, symbol: &str) -> Result<usize, Error> {
@@ -110,6 +123,24 @@ impl<'a> Image<'a> {
         let start = self.stubs.get(&index).or_else(|| self.sections.get(&symbol.section_index()?));
         let start = start.ok_or_else(|| fault("a symbol is in no loaded section"))?;
         Ok((self.base() + start).wrapping_add(symbol.address() as usize))
+    }
+
+    /// The address, size and name of each. The copies of a function share its name.
+    fn functions(&self) -> impl Iterator<Item = (usize, u64, &str)> {
+        self.file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text).filter_map(|symbol| {
+            Some((self.address(symbol.index()).ok()?, symbol.size(), symbol.name().ok()?.split('.').next()?))
+        })
+    }
+
+    /// A copy of `object` whose sections state where they were loaded.
+    fn with_addresses(&self, object: &[u8]) -> Result<Vec<u8>, Error> {
+        let mut copy = object.to_vec();
+        for (&index, offset) in &self.sections {
+            let header = self.file.elf_section_table().section(index).map_err(fault)?;
+            let field = (&raw const header.sh_addr).addr() - object.as_ptr().addr();
+            copy[field..][..8].copy_from_slice(&(self.base() + offset).to_le_bytes());
+        }
+        Ok(copy)
     }
 
     fn relocate(&mut self) -> Result<(), Error> {

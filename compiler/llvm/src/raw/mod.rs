@@ -6,6 +6,7 @@
 //! caller's care: it passes on only what `ferrocl_ir::Module::verify` accepted.
 
 mod build;
+mod debug;
 mod inspect;
 mod process;
 

@@ -80,7 +80,7 @@ pub fn contain<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
 
 /// A target machine keeps the tables of its subtarget, which take longer to build than a small kernel.
 pub struct Machine {
-    isa: Isa,
+    kind: (Isa, OptimizationLevel),
     pub target: TargetMachine,
 }
 
@@ -90,9 +90,10 @@ unsafe impl Send for Machine {}
 static IDLE: Mutex<Vec<Machine>> = Mutex::new(Vec::new());
 
 impl Machine {
-    pub fn take(isa: Isa) -> Result<Machine, Error> {
+    pub fn take(isa: Isa, optimises: bool) -> Result<Machine, Error> {
+        let kind = (isa, if optimises { OptimizationLevel::Default } else { OptimizationLevel::None });
         let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(position) = idle.iter().position(|machine| machine.isa == isa) {
+        if let Some(position) = idle.iter().position(|machine| machine.kind == kind) {
             return Ok(idle.swap_remove(position));
         }
         drop(idle);
@@ -103,16 +104,9 @@ impl Machine {
         };
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let x86 = Target::from_triple(&triple).map_err(|error| Error(error.to_string()))?;
-        x86.create_target_machine(
-            &triple,
-            level,
-            "",
-            OptimizationLevel::Default,
-            RelocMode::PIC,
-            CodeModel::Small,
-        )
-        .map(|target| Machine { isa, target })
-        .ok_or_else(|| Error(format!("LLVM has no target for {level}")))
+        x86.create_target_machine(&triple, level, "", kind.1, RelocMode::PIC, CodeModel::Small)
+            .map(|target| Machine { kind, target })
+            .ok_or_else(|| Error(format!("LLVM has no target for {level}")))
     }
 
     pub fn give_back(self) {

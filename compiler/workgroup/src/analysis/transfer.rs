@@ -21,6 +21,7 @@ impl Analysis<'_> {
             Op::Atomic { op, .. } if *op != AtomicOp::Load => return (Shape::varying(tile), false),
             Op::Call(_) => return (Shape::varying(tile), false),
             Op::Host(function) if !function.pure => return (Shape::varying(tile), false),
+            Op::Describe(_) => return (Shape::varying(tile), false),
             Op::Builtin(call) if call.stage == Stage::CrossLane => return (Shape::varying(tile), false),
             _ if is_uniform => Some(Lanes::Uniform),
             _ => self.derived(value).and_then(|affine| fitted(affine, inst.ty)),

@@ -13,6 +13,8 @@ use crate::setup::RemarkKind;
 
 /// Past this many copies of one function, its integers and pointers arrive as plain vectors.
 const MAX_INSTANCES: usize = 4;
+/// A function of this many instructions is not worth a second copy.
+const LONG_FUNCTION: usize = 3000;
 
 impl Emitter<'_, '_> {
     /// A kernel with calls runs one vector at a time.
@@ -25,8 +27,9 @@ impl Emitter<'_, '_> {
         };
         let mut key = (callee, self.tile, inst.args.iter().map(passed).collect::<Vec<_>>(), is_masked);
         let known = &self.output.instances;
+        let is_long = self.version.module.functions[callee].insts().nth(LONG_FUNCTION).is_some();
         if !known.contains_key(&key)
-            && known.keys().filter(|other| other.0 == callee).count() >= MAX_INSTANCES
+            && (is_long || known.keys().filter(|other| other.0 == callee).count() >= MAX_INSTANCES)
         {
             let is_pointer = inst.args.iter().map(|&arg| self.source[arg].ty.is_ptr());
             for (shape, _) in key

@@ -31,7 +31,7 @@ impl Emitter<'_, '_> {
                 Op::Fence { .. } => _ = self.b.emit(inst.op.clone(), inst.ty, &[]),
                 &Op::Barrier(scope) => self.barrier(scope),
                 &Op::Call(callee) => self.call(value, callee)?,
-                Op::Copy { .. } | Op::Fill { .. } | Op::Host(_) => self.lane_by_lane(value),
+                Op::Copy { .. } | Op::Fill { .. } | Op::Host(_) | Op::Describe(_) => self.lane_by_lane(value),
                 Op::Builtin(call) if call.stage == Stage::CrossLane => self.cross_lane(value, call),
                 &Op::Query(query) => self
                     .define(value, |e, vector| Form { first: Some(e.query(query, vector)), ..Form::EMPTY }),

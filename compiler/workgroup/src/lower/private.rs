@@ -105,16 +105,25 @@ fn interleave(b: &mut Builder, value: Value, access: Access, granule: u32, lanes
     let (ty, args) = (accessed_type(b, value), b[value].args.clone());
     let piece_bytes = ty.bytes().min(granule).min(access.align);
     let piece = if piece_bytes == ty.bytes() { ty } else { Type::int(8 * piece_bytes as u16) };
-    let start = offset_of(b, args[0]);
+    let (moving, fixed) = offset_of(b, args[0]);
     let address = |b: &mut Builder, offset: u32| {
         let (frame, lane) = (b.query(Query::PrivateFrame), b.query(Query::BatchLane));
-        let at = b.binary_imm(BinaryOp::Add, start, i64::from(offset) - BIAS as i64);
-        let is_whole = align_at(access.align, offset) >= granule;
+        let (fixed, is_whole) =
+            (fixed.wrapping_add(i64::from(offset) - BIAS as i64), align_at(access.align, offset) >= granule);
+        // The constant part goes last where it can, so that the accesses to one array share the rest.
+        let (first, last) = if is_whole && b.constant(moving).is_none() {
+            (0, fixed.wrapping_mul(lanes))
+        } else {
+            (fixed, 0)
+        };
+        let at = b.binary_imm(BinaryOp::Add, moving, first);
         let within = b.binary_imm(BinaryOp::And, at, if is_whole { 0 } else { i64::from(granule) - 1 });
         let whole = b.sub(at, within);
         let [row, column] =
             [(whole, lanes), (lane, granule.into())].map(|(x, by)| b.binary_imm(BinaryOp::Mul, x, by));
-        [row, within, column].into_iter().fold(frame, |pointer, offset| b.ptr_add(pointer, offset))
+        let pointer =
+            [row, within, column].into_iter().fold(frame, |pointer, offset| b.ptr_add(pointer, offset));
+        b.ptr_offset(pointer, last)
     };
     let access = Access { align: piece_bytes, ..access };
     match args.get(1) {
@@ -126,12 +135,15 @@ fn interleave(b: &mut Builder, value: Value, access: Access, granule: u32, lanes
     }
 }
 
-/// The number that a pointer into interleaved memory really is.
-fn offset_of(b: &mut Builder, pointer: Value) -> Value {
+/// The number that a pointer into interleaved memory really is, as a value and a constant to add to it.
+fn offset_of(b: &mut Builder, pointer: Value) -> (Value, i64) {
     let (root, offsets) = crate::analysis::address::split_root(b, pointer);
     let root = match b.constant(root) {
         Some(bits) => b.bits(Type::I64, bits),
         None => b.cast(CastOp::PtrToInt, root, Type::I64),
     };
-    offsets.into_iter().fold(root, |sum, offset| b.add(offset, sum))
+    offsets.into_iter().fold((root, 0i64), |(moving, fixed), offset| match b.signed_constant(offset) {
+        Some(bytes) => (moving, fixed.wrapping_add(bytes)),
+        None => (b.add(offset, moving), fixed),
+    })
 }
