@@ -11,3 +11,4 @@ mod primitives;
 mod runtime;
 mod spirv;
 mod stored;
+mod vectoriser;
