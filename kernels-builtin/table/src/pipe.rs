@@ -7,7 +7,7 @@ use ferrocl_abi::pipe::{End, Header};
 use ferrocl_ir::builtin::Signature;
 use ferrocl_ir::source::SourceType::{Bool, Pipe, ReserveId, Void};
 use ferrocl_ir::source::{AccessMode, AddressSpace, Number, SourceType};
-use ferrocl_ir::{AtomicOp, BinaryOp, Builder, IntPredicate, Op, Ordering, Query, Scope, Type, Value};
+use ferrocl_ir::{AtomicOp, BinaryOp, Builder, IntPredicate, Op, Ordering, Scope, Type, Value};
 
 use crate::address_space::untyped;
 use crate::arithmetic::{is_nonzero, load_field, shift_right};
@@ -15,8 +15,8 @@ use crate::copy::{Place, copy};
 use crate::definition::{Definition, Site, signature};
 use crate::integer::join_halves;
 use crate::synchronise::fence;
-use crate::work_group;
-use crate::work_item::is_first_in_group;
+use crate::work_item::{is_first_in_group, is_first_in_sub_group};
+use crate::{sub_group, work_group};
 
 const UINT: Number = Number::UINT;
 
@@ -109,9 +109,7 @@ fn reservation(mode: AccessMode, group: Option<Scope>) -> Definition {
             return work_group::share(b, site, is_leader, |b| port.reserve(b, count));
         }
         let id = b.if_else(is_leader, |b| port.reserve(b, count), |b| b.int(Type::I64, 0));
-        let leader = b.int(Type::I32, 0);
-        let broadcast = signature!(Number::ULONG, UINT => Number::ULONG);
-        crate::call(b, "sub_group_broadcast", &broadcast, site.mode, &[id, leader])
+        sub_group::from_first(b, id, Number::ULONG, site.mode)
     })
 }
 
@@ -130,11 +128,7 @@ fn commitment(mode: AccessMode, group: Option<Scope>) -> Definition {
 }
 
 fn leads(b: &mut Builder, group: Scope) -> Value {
-    if group == Scope::WorkGroup {
-        return is_first_in_group(b);
-    }
-    let lane = b.query(Query::SubGroupLane);
-    b.icmp_imm(IntPredicate::Eq, lane, 0)
+    if group == Scope::WorkGroup { is_first_in_group(b) } else { is_first_in_sub_group(b) }
 }
 
 /// An id holds a count above the low half of a position. Failure gives 0, and `CLK_NULL_RESERVE_ID` is -1.

@@ -97,21 +97,12 @@ fn shuffle(sources: usize) -> Definition {
     });
     Definition::new(signatures, move |b, site| {
         let (first, last, picks) = (site.args[0], site.args[sources - 1], site.args[sources]);
-        let lanes = u32::from(b.ty(first).lanes);
-        let picked: Vec<Value> = (b.components(picks).into_iter())
-            .map(|pick| {
-                let pick = b.resize(pick, Type::I32, false);
-                let lane = b.binary_imm(BinaryOp::And, pick, i64::from(lanes) - 1);
-                let from_first = b.emit(Op::Extract, b.ty(first).element(), &[first, lane]);
-                if sources == 1 {
-                    return from_first;
-                }
-                let from_last = b.emit(Op::Extract, b.ty(last).element(), &[last, lane]);
-                let source = b.binary_imm(BinaryOp::And, pick, lanes.into());
-                let takes_last = is_nonzero(b, source);
-                b.select(takes_last, from_last, from_first)
-            })
-            .collect();
+        let lanes = u32::from(b.ty(first).lanes) * sources as u32;
+        let (all, picks) = (b.shuffle(first, last, 0..lanes), b.resize(picks, Type::I32, false));
+        let (picks, element) =
+            (b.binary_imm(BinaryOp::And, picks, i64::from(lanes) - 1), b.ty(all).element());
+        let picked: Vec<Value> =
+            b.components(picks).into_iter().map(|pick| b.emit(Op::Extract, element, &[all, pick])).collect();
         b.vector(&picked)
     })
 }

@@ -18,7 +18,7 @@ const NAMES: &str = "get_global_id get_global_linear_id get_sub_group_size get_n
     atomic_flag_clear async_work_group_copy async_work_group_strided_copy async_work_group_copy_2D2D \
     async_work_group_copy_3D3D wait_group_events prefetch to_local get_fence clock_read_hilo_device printf \
     work_group_all work_group_broadcast work_group_reduce_min work_group_scan_inclusive_add \
-    work_group_scan_exclusive_mul read_pipe write_pipe reserve_read_pipe commit_write_pipe get_pipe_num_packets \
+    work_group_scan_exclusive_mul work_group_reduce_add read_pipe write_pipe reserve_read_pipe commit_write_pipe get_pipe_num_packets \
     work_group_reserve_write_pipe work_group_commit_read_pipe sub_group_reserve_read_pipe enqueue_kernel \
     enqueue_marker is_valid_event release_event ndrange_1D ndrange_3D get_kernel_sub_group_count_for_ndrange";
 

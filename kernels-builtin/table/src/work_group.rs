@@ -5,17 +5,18 @@
 
 use ferrocl_abi::limits::MAX_WORK_GROUP_SIZE;
 use ferrocl_ir::builtin::Signature;
-use ferrocl_ir::source::{Number, SourceType};
+use ferrocl_ir::source::{Number, NumberKind, SourceType};
 use ferrocl_ir::{
     AtomicOp, BinaryOp, Builder, Global, IntPredicate, Linkage, Op, Ordering, Query, Scope, Storage, Type,
     Value,
 };
 
-use crate::arithmetic::element_address;
-use crate::definition::{Definition, FLOATS, Site, WIDE_INTEGERS, closed};
-use crate::group_operation::{Collective, Span};
+use crate::arithmetic::{as_bits, element_address, is_nan, shift_right};
+use crate::definition::{Definition, FLOATS, NumberExt, Site, WIDE_INTEGERS, closed, signature};
+use crate::group_operation::{Collective, Operation, Span};
+use crate::sub_group;
 use crate::synchronise::group_barrier;
-use crate::work_item::{is_first_in_group, volume};
+use crate::work_item::{is_first_in_group, is_first_in_sub_group, volume};
 
 pub fn define(name: &str) -> Option<Definition> {
     let name = name.strip_prefix("work_group_")?;
@@ -30,9 +31,15 @@ pub fn define(name: &str) -> Option<Definition> {
     }
     let collective = Collective::parse(name)?;
     Some(Definition::new(closed(collective.types(types), 1), move |b, site| {
-        collective.adapt(b, site.args[0], |b, x| match collective.operation.atomic(site.number(0)) {
-            Some(op) => by_running_total(b, site, collective, op, x),
-            None => by_table(b, site, collective, x),
+        collective.adapt(b, site.args[0], |b, x| {
+            let ty = site.number(0);
+            let operands = [x, collective.operation.identity(b, ty, b.ty(x))];
+            match collective.operation {
+                _ if !ty.is_float() => of_integers(b, site, collective, ty, operands),
+                Operation::Add => float_sum(b, site, collective.span, operands),
+                Operation::Min | Operation::Max => float_extreme(b, site, collective, operands),
+                _ => by_table(b, site, collective, x),
+            }
         })
     }))
 }
@@ -87,26 +94,85 @@ fn broadcast(b: &mut Builder, site: &mut Site) -> Value {
     share(b, site, is_chosen, |_| value)
 }
 
-fn by_running_total(
+/// The running total of one call.
+struct Total {
+    address: Value,
+    op: AtomicOp,
+}
+
+impl Total {
+    fn new(b: &mut Builder, site: &mut Site, op: AtomicOp, identity: Value) -> Total {
+        let bytes = b.ty(identity).bytes();
+        let (address, is_first) = (scratch(b, site, bytes.into()), is_first_in_group(b));
+        b.if_then(is_first, |b| b.store(address, identity, bytes));
+        Total { address, op }
+    }
+
+    /// Gives what it was before.
+    fn include(&self, b: &mut Builder, x: Value) -> Value {
+        let atomic = Op::Atomic { op: self.op, order: Ordering::Relaxed, scope: Scope::WorkGroup };
+        b.emit(atomic, b.ty(x), &[self.address, x])
+    }
+}
+
+fn of_integers(
     b: &mut Builder,
     site: &mut Site,
     collective: Collective,
-    op: AtomicOp,
-    x: Value,
+    ty: Number,
+    [x, identity]: [Value; 2],
 ) -> Value {
-    let (number, ty) = (site.number(0), b.ty(x));
-    let total = scratch(b, site, ty.bytes().into());
-    let (identity, is_first) = (collective.operation.identity(b, number, ty), is_first_in_group(b));
-    // Only from a barrier on are the work-items sure to run in order.
-    group_barrier(b);
-    b.if_then(is_first, |b| b.store(total, identity, ty.bytes()));
-    let before =
-        b.emit(Op::Atomic { op, order: Ordering::Relaxed, scope: Scope::WorkGroup }, ty, &[total, x]);
+    let Some(op) = collective.operation.atomic(ty) else { return by_table(b, site, collective, x) };
+    let total = Total::new(b, site, op, identity);
+    let before = total.include(b, x);
     let result = match collective.span {
-        Span::All => return collect(b, ty, total),
-        Span::Inclusive => collective.operation.apply(b, before, x, number),
+        Span::All => return collect(b, b.ty(x), total.address),
+        Span::Inclusive => collective.operation.apply(b, before, x, ty),
         Span::Exclusive => before,
     };
+    group_barrier(b);
+    result
+}
+
+/// The least or greatest float, found among integers of the same order, which merge in any grouping.
+fn float_extreme(
+    b: &mut Builder,
+    site: &mut Site,
+    collective: Collective,
+    [x, identity]: [Value; 2],
+) -> Value {
+    let ty = b.ty(x);
+    // It undoes itself.
+    let flip_negatives = |b: &mut Builder, bits| {
+        let sign = shift_right(b, bits, i64::from(ty.bits()) - 1, true);
+        let magnitude = shift_right(b, sign, 1, false);
+        b.xor(bits, magnitude)
+    };
+    let loses = is_nan(b, x);
+    let keys = [b.select(loses, identity, x), identity].map(|float| {
+        let bits = as_bits(b, float);
+        flip_negatives(b, bits)
+    });
+    let key = of_integers(b, site, collective, Number::scalar(NumberKind::Signed, ty.bits() as u8), keys);
+    let bits = flip_negatives(b, key);
+    b.bitcast(bits, ty)
+}
+
+/// The grouping of a sum of floats shows in its result, so it follows the sub-groups, whose size is fixed.
+fn float_sum(b: &mut Builder, site: &mut Site, span: Span, [x, zero]: [Value; 2]) -> Value {
+    let ty = Number::scalar(NumberKind::Float, b.ty(x).bits() as u8);
+    let total = Total::new(b, site, AtomicOp::FAdd, zero);
+    let within = |b: &mut Builder, name| crate::call(b, name, &signature!(ty => ty), site.mode, &[x]);
+    let part = within(b, "sub_group_reduce_add");
+    let is_first = is_first_in_sub_group(b);
+    let before = b.if_else(is_first, |b| total.include(b, part), |_| zero);
+    let own = match span {
+        Span::All => return collect(b, ty.machine(), total.address),
+        Span::Inclusive => within(b, "sub_group_scan_inclusive_add"),
+        Span::Exclusive => within(b, "sub_group_scan_exclusive_add"),
+    };
+    let before = sub_group::from_first(b, before, ty, site.mode);
+    let result = b.fadd(before, own);
     group_barrier(b);
     result
 }

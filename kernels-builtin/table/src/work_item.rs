@@ -80,6 +80,11 @@ pub fn is_first_in_group(b: &mut Builder) -> Value {
     b.icmp_imm(IntPredicate::Eq, id, 0)
 }
 
+pub fn is_first_in_sub_group(b: &mut Builder) -> Value {
+    let lane = b.query(Query::SubGroupLane);
+    b.icmp_imm(IntPredicate::Eq, lane, 0)
+}
+
 fn sub_group_count(b: &mut Builder, group_size: fn(u8) -> Query, size: u32) -> Value {
     let items = volume(b, group_size);
     sub_groups_for(b, items, size)

@@ -6,13 +6,20 @@ mod collective;
 mod permute;
 mod shuffle;
 
-use ferrocl_ir::{Builder, Type, UnaryOp, Value};
+use ferrocl_ir::source::Number;
+use ferrocl_ir::{Builder, MathMode, Type, UnaryOp, Value};
 
-use crate::definition::{Definition, Site};
+use crate::definition::{Definition, Site, signature};
 
 pub fn define(name: &str) -> Option<Definition> {
     let families = [ballot::define, shuffle::define, collective::define, block::define];
     name.contains("sub_group_").then(|| families.iter().find_map(|define| define(name)))?
+}
+
+/// Gives every work-item the `x` of its sub-group's first.
+pub fn from_first(b: &mut Builder, x: Value, ty: Number, mode: MathMode) -> Value {
+    let first = b.int(Type::I32, 0);
+    crate::call(b, "sub_group_broadcast", &signature!(ty, Number::UINT => ty), mode, &[x, first])
 }
 
 fn size(site: &Site) -> u16 {

@@ -49,3 +49,19 @@ fn collectives_follow_the_linear_local_id_in_groups_of_any_shape() {
         assert_eq!(cl.read(&out), Vec::from_iter(expected), "groups of {width} by {height}");
     }
 }
+
+#[test]
+fn float_extremes_order_negatives_and_skip_nans() {
+    let source = "kernel void run(global const float *in, global float2 *out) {
+        float x = in[get_local_id(0)];
+        out[get_local_id(0)] = (float2)(work_group_scan_exclusive_min(x), work_group_scan_inclusive_max((double)x));
+    }";
+    let (cl, infinity) = (Cl::new(), f32::INFINITY);
+    let (input, out) = (cl.buffer(&[-2.0, f32::NAN, -3.5, -1.0, -f32::NAN, 4.0]), cl.zeroed::<[f32; 2]>(6));
+    cl.run(
+        cl.program(source, "-cl-std=CL2.0").kernel("run").args(&[&input, &out]),
+        Range::new([6]).local([6]),
+    );
+    let expected = [[infinity, -2.0], [-2.0, -2.0], [-2.0, -2.0], [-3.5, -1.0], [-3.5, -1.0], [-3.5, 4.0]];
+    assert_eq!(cl.read(&out), expected);
+}
