@@ -86,7 +86,7 @@ struct Widener<'a, 'c> {
 impl<'c> Widener<'_, 'c> {
     fn choose_width(&mut self, position: usize, instruction: Val<'c>) {
         let width = match instruction.opcode() {
-            Some(Opcode::LLVMICmp | Opcode::LLVMFCmp) => {
+            Some(Opcode::LLVMICmp | Opcode::LLVMFCmp | Opcode::LLVMTrunc) => {
                 machine_type(instruction.operand(0)).map(|ty| (position, ty.bits()))
             }
             _ if is_logic(instruction) => {

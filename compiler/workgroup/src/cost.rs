@@ -170,7 +170,7 @@ impl Estimator<'_> {
         let held: f32 = carried.iter().map(|&phi| self.registers_of(phi)).sum();
         let throughput = throughput
             * (2.0 - registers / held.max(registers))
-            * if operations > DECODED { 1.5 } else { 1.0 };
+            * if operations > DECODED { 1.1 + 0.8 * (1.0 - registers / pressure) } else { 1.0 };
         let latency = recurrence.max(longest * (operations / WINDOW).min(1.0));
         // A loop that is close to both bounds reaches neither.
         throughput.max(latency) + 0.3 * throughput.min(latency)

@@ -9,6 +9,9 @@ use crate::Error;
 use crate::analysis::groups;
 use crate::analysis::shape::{Lanes, Shape};
 
+/// The processor overlaps the vectors by itself while each has at most this many operations in a row.
+const RUN: usize = 12;
+
 type Operands = SmallVec<[Value; 4]>;
 
 impl Emitter<'_, '_> {
@@ -16,8 +19,16 @@ impl Emitter<'_, '_> {
         let source = self.source;
         let groups = groups::find(self.analysis, &self.version.provenance, self.id, block);
         self.may_restart = self.analysis.restartable.contains(block);
-        for &value in &source[block].insts {
-            let inst = &source[value];
+        let is_arithmetic = |value: Value| {
+            use Op::*;
+            matches!(source[value].op, Unary(_) | Binary(_) | Ternary(_) | ICmp(_) | FCmp(_) | Select | Cast(_) | PtrAdd)
+        };
+        for run in source[block].insts.chunk_by(|&x, &y| is_arithmetic(x) && is_arithmetic(y)) {
+            let (value, inst) = (run[0], &source[run[0]]);
+            if is_arithmetic(value) {
+                run.chunks(RUN).for_each(|run| self.arithmetic(run));
+                continue;
+            }
             self.b.loc = inst.loc;
             match &inst.op {
                 Op::Phi(_) => {}
@@ -47,6 +58,17 @@ impl Emitter<'_, '_> {
             self.may_restart &= !inst.op.has_effect() || is_pending;
         }
         Ok(())
+    }
+
+    /// One vector at a time, so that few temporaries are alive at once.
+    fn arithmetic(&mut self, run: &[Value]) {
+        for (vector, &value) in (0..self.tile.vectors()).flat_map(|vector| run.iter().map(move |value| (vector, value))) {
+            if self.shape(value).spread.copy_of(self.tile, vector) == self.forms[value].len() {
+                self.b.loc = self.source[value].loc;
+                let form = self.compute(value, vector);
+                self.forms[value].push(form);
+            }
+        }
     }
 
     /// Makes each copy of a value, from the first vector that uses it.
