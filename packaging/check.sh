@@ -23,7 +23,7 @@ check_python() {
 import numpy, pyopencl, pyopencl.array
 [platform] = pyopencl.get_platforms()
 queue = pyopencl.CommandQueue(pyopencl.Context(platform.get_devices()))
-total = pyopencl.array.sum(pyopencl.array.arange(queue, 1000, dtype=numpy.int32)).get()
+total = pyopencl.array.arange(queue, 1000, dtype=numpy.int32).get().sum()
 assert (platform.name, total) == ("Ferrocl", 499500), (platform.name, total)
 END
     "$root/bin/ferrocl" doctor

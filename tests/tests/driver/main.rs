@@ -12,3 +12,4 @@ mod runtime;
 mod spirv;
 mod stored;
 mod vectoriser;
+mod vectoriser_edges;

@@ -73,7 +73,7 @@ struct Open {
     is_store: bool,
     /// Each access and its constant offset.
     members: SmallVec<[(Value, i64); 4]>,
-    /// The bytes, counted like the offsets, that stores with the same terms have written since it opened.
+    /// The bytes, counted like the offsets, that stores with the same terms may write after its first access.
     written: SmallVec<[(i64, i64); 4]>,
 }
 
@@ -135,7 +135,12 @@ pub fn find(
             Some(group) => group.members.push((value, constant)),
             None => {
                 let members = [(value, constant)].into_iter().collect();
-                open.push(Open { terms, pointer, size, is_store, members, written: SmallVec::new() });
+                // A store that came earlier may yet be put off until after this access.
+                let pending = open.iter().filter(|group| group.is_store && group.terms == terms);
+                let written = pending
+                    .flat_map(|group| group.members.iter().map(|member| (member.1, group.size)))
+                    .collect();
+                open.push(Open { terms, pointer, size, is_store, members, written });
             }
         }
         if access.volatile {

@@ -3,19 +3,23 @@
 use cranelift_entity::EntitySet;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, FuncId, Function, Module, Op, Value};
+use rustc_hash::FxHashMap;
 
 use super::nest::Nest;
 use crate::Error;
 
-fn observes(module: &Module, op: &Op) -> bool {
-    match op {
+/// `seen` keeps the answer for each callee, which may be reached along very many paths.
+fn observes(module: &Module, op: &Op, seen: &mut FxHashMap<FuncId, bool>) -> bool {
+    match *op {
         Op::Atomic { .. } => true,
         Op::Load(access) => access.volatile,
         Op::Host(function) => !function.pure,
-        Op::Call(callee) => {
-            let callee = &module.functions[*callee];
-            callee.insts().any(|value| observes(module, &callee[value].op))
-        }
+        Op::Call(id) => seen.get(&id).copied().unwrap_or_else(|| {
+            let callee = &module.functions[id];
+            let answer = callee.insts().any(|value| observes(module, &callee[value].op, seen));
+            seen.insert(id, answer);
+            answer
+        }),
         _ => false,
     }
 }
@@ -23,11 +27,12 @@ fn observes(module: &Module, op: &Op) -> bool {
 /// The latches of the loops whose course depends on what they see other work-items do.
 pub fn polling_latches(module: &Module, id: FuncId) -> Result<Vec<Block>, Error> {
     let f: &Function = &module.functions[id];
+    let mut seen = FxHashMap::default();
     let observers: Vec<(Block, Value)> = f
         .blocks
         .iter()
         .flat_map(|(block, data)| data.insts.iter().map(move |&value| (block, value)))
-        .filter(|&(_, value)| observes(module, &f[value].op))
+        .filter(|&(_, value)| observes(module, &f[value].op, &mut seen))
         .collect();
     if observers.is_empty() {
         return Ok(Vec::new());

@@ -232,7 +232,8 @@ impl Emitter<'_, '_> {
             let distance = self.analysis.distance(pointer, vector).filter(|&bytes| is_near(bytes));
             let leader = if distance.is_some() { 0 } else { vector };
             let (start, mask) = (self.first(pointer, leader), self.mask_of(spread, leader));
-            let is_true = self.is_full(mask) || (is_exact && leader == vector);
+            // A copy with no active lane is close to the others only in its low 32 bits.
+            let is_true = self.is_full(mask) || (is_exact && distance.is_none());
             let start = if is_true {
                 Some(start)
             } else {

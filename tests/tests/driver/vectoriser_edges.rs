@@ -1,0 +1,62 @@
+//! Kernels at the edges of what the vectoriser may assume.
+
+use ferrocl_tests::{Cl, Local, Range, driver};
+
+fn in_tiles(shape: &str, body: impl FnOnce(&Cl)) {
+    driver::in_child(&[("FERROCL_EFFORT", "thorough"), ("FERROCL_WIDTH", shape)], || body(&Cl::new()));
+}
+
+#[test]
+fn a_grouped_load_follows_a_store_that_waits_for_its_own_group() {
+    let source = "kernel void k(global uchar *bytes, global uint *out) {
+        size_t i = get_global_id(0);
+        global uint *words = (global uint *)bytes;
+        bytes[16 * i] = 1;
+        uint third = words[4 * i + 2];
+        bytes[16 * i + 4] = 2;
+        out[i] = third + words[4 * i];
+    }";
+    in_tiles("8", |cl| {
+        let (bytes, out) = (cl.zeroed::<u8>(16 * 64), cl.zeroed::<u32>(64));
+        cl.run(cl.kernel(source, "k").args(&[&bytes, &out]), Range::new([64]));
+        assert_eq!(cl.read(&out), [1; 64]);
+    });
+}
+
+#[test]
+fn an_idle_row_whose_index_has_wrapped_reads_nothing_outside_the_arena() {
+    let source = "kernel void k(global int *v, global uint *bounds, local int *a, local int *b) {
+        uint x = get_local_id(0), y = get_local_id(1), up = y - bounds[0];
+        int *tile = bounds[1] ? a : b;
+        tile[y * 16 + x] = v[y * 16 + x];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (up < bounds[2]) v[y * 16 + x] = tile[up * 16 + 3];
+    }";
+    in_tiles("8x2x4", |cl| {
+        let (values, bounds) = (cl.buffer(&Vec::from_iter(0..256)), cl.buffer(&[1, 1, 15]));
+        let kernel = cl.program(source, "-cl-std=CL2.0").kernel("k");
+        cl.run(
+            kernel.args(&[&values, &bounds, &Local(1024), &Local(1024)]),
+            Range::new([16, 16]).local([16, 16]),
+        );
+        assert_eq!(
+            cl.read(&values),
+            Vec::from_iter((0..256).map(|i| if i < 16 { i } else { i / 16 * 16 - 13 }))
+        );
+    });
+}
+
+#[test]
+fn a_scan_keeps_its_order_after_a_loop_in_which_batches_take_turns() {
+    let source = "kernel void k(global int *v, global int *out, int n) {
+        int sum = 0;
+        for (int i = get_global_id(0); i < n; i += get_global_size(0)) sum += v[i];
+        out[get_global_id(0)] = work_group_scan_inclusive_add(sum);
+    }";
+    in_tiles("8", |cl| {
+        let (values, out) = (cl.buffer(&[1; 3 * 256 + 20]), cl.zeroed::<i32>(256));
+        let kernel = cl.program(source, "-cl-std=CL3.0").kernel("k");
+        cl.run(kernel.args(&[&values, &out, &(values.len as i32)]), Range::new([256]).local([256]));
+        assert_eq!(cl.read(&out), Vec::from_iter((1..=256).map(|items| 3 * items + items.min(20))));
+    });
+}
