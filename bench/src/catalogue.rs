@@ -7,12 +7,14 @@ use ferrocl_tests::Cl;
 
 use crate::launch::{Entry, Launch};
 use crate::measurement::Measurement;
-use crate::{features, functions, kernels, maths, primitives, startup, transfers};
+use crate::{features, fresh, functions, kernels, maths, primitives, startup, transfers};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Section {
     /// GPU-style kernels of ten kinds.
     Kernels,
+    /// Twelve more, to which the compiler was never tuned.
+    Fresh,
     /// Source to first result, with cold caches.
     Compile,
     /// Process start to first result, and peak memory.
@@ -97,9 +99,15 @@ pub fn all() -> Vec<Case> {
             cases.push(Case::timing(Section::Spirv, kind, entry.name, || entry.load(kind).through_spirv()));
         }
     }
-    for more in
-        [startup::cases, transfers::cases, maths::cases, functions::cases, features::cases, primitives::cases]
-    {
+    for more in [
+        fresh::cases,
+        startup::cases,
+        transfers::cases,
+        maths::cases,
+        functions::cases,
+        features::cases,
+        primitives::cases,
+    ] {
         cases.extend(more());
     }
     cases.sort_by_key(|case| case.section as u8);

@@ -2,9 +2,11 @@
 
 mod argument;
 mod catalogue;
+mod chart;
 mod command_buffer;
 mod contest;
 mod features;
+mod fresh;
 mod functions;
 mod kernels;
 mod launch;
@@ -54,6 +56,9 @@ struct Options {
     /// Milliseconds spent timing each case on each driver, after a warm-up of half as long.
     #[arg(long, default_value_t = 150)]
     time: u64,
+    /// Draw the ratio of each kind in the `kernels` section into this SVG file, if all its results are right.
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
     /// List the cases.
     #[arg(long)]
     list: bool,
@@ -95,6 +100,12 @@ fn main() -> ExitCode {
     for cases in cases.chunk_by(|a, b| a.section == b.section) {
         let mut table = report::Table::new(cases[0].section);
         cases.iter().for_each(|case| table.add(case, contest.run(case)));
+        if let Some(file) = options.chart.as_ref().filter(|_| cases[0].section == Section::Kernels)
+            && let Some(picture) = table.chart()
+        {
+            std::fs::write(file, picture)
+                .unwrap_or_else(|error| panic!("cannot write {}: {error}", file.display()));
+        }
         all_right &= table.summarise();
     }
     if all_right { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -1,6 +1,7 @@
 //! The tables and their summaries.
 
 use crate::catalogue::{Case, Section};
+use crate::chart;
 use crate::contest::Row;
 
 pub struct Table {
@@ -41,21 +42,32 @@ impl Table {
         }
     }
 
+    /// The geometric mean of each group, and that of those.
+    fn means(&self) -> (Vec<(&'static str, f64)>, f64) {
+        let groups = self.ratios.chunk_by(|a, b| a.0 == b.0);
+        let groups: Vec<_> =
+            groups.map(|rows| (rows[0].0, geometric_mean(rows.iter().map(|row| row.2)))).collect();
+        let overall = geometric_mean(groups.iter().map(|group| group.1));
+        (groups, overall)
+    }
+
+    /// There is none if a case failed, since leaving that out would flatter us.
+    pub fn chart(&self) -> Option<String> {
+        let (groups, overall) = self.means();
+        (self.faults.is_empty() && !groups.is_empty()).then(|| chart::draw(&groups, overall))
+    }
+
     /// Prints the summary, and says whether every result was right.
     pub fn summarise(mut self) -> bool {
         if !self.ratios.is_empty() {
             println!();
-            let mut means = Vec::new();
-            for group in self.ratios.chunk_by(|a, b| a.0 == b.0) {
-                let mean = geometric_mean(&group.iter().map(|row| row.2).collect::<Vec<_>>());
-                println!("  {:<20}{mean:>7.2}x", group[0].0);
-                means.push(mean);
-            }
+            let (groups, overall) = self.means();
+            groups.iter().for_each(|(group, mean)| println!("  {group:<20}{mean:>7.2}x"));
             self.ratios.sort_by(|a, b| a.2.total_cmp(&b.2));
             let count = self.ratios.len();
             let median = (self.ratios[(count - 1) / 2].2 + self.ratios[count / 2].2) / 2.0;
             let (_, worst, lowest) = &self.ratios[0];
-            println!("  geometric mean, groups weighted equally: {:.2}x", geometric_mean(&means));
+            println!("  geometric mean, groups weighted equally: {overall:.2}x");
             println!("  median of {count}: {median:.2}x; lowest: {lowest:.2}x ({worst})");
         }
         if !self.faults.is_empty() {
@@ -65,6 +77,7 @@ impl Table {
     }
 }
 
-fn geometric_mean(values: &[f64]) -> f64 {
-    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(f64::ln).sum::<f64>() / count).exp()
 }

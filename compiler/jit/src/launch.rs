@@ -148,11 +148,11 @@ impl Launch {
         &self.services
     }
 
-    /// Runs some units on this thread, in the default floating-point mode, and restores the thread's mode.
+    /// Runs the claimed units on this thread, in the default floating-point mode, and restores the thread's mode.
     ///
     /// # Safety
     /// The arguments' memory is alive, and `arena` is this thread's own, page-aligned and large enough.
-    pub unsafe fn run(&self, units: Range<u64>, arena: *mut u8) {
+    pub unsafe fn run(&self, claims: impl Iterator<Item = Range<u64>>, arena: *mut u8) {
         let block = LaunchBlock {
             range: self.range,
             groups: self.groups,
@@ -166,7 +166,9 @@ impl Launch {
         // SAFETY: the code was made for facts that hold for this launch, and the caller vouches for the memory.
         unsafe {
             self.copies.iter().for_each(|copy| copy.clear(arena));
-            self.units.chunks(units).for_each(|chunk| (self.variant.code.entry)(&block, &chunk, arena));
+            claims
+                .flat_map(|units| self.units.chunks(units))
+                .for_each(|chunk| (self.variant.code.entry)(&block, &chunk, arena));
             self.copies.iter().for_each(|copy| copy.merge(arena));
         }
     }

@@ -93,16 +93,18 @@ impl Step {
         self.kernel().is_some_and(|kernel| kernel.wants_timing())
     }
 
+    /// Runs all that this thread claims in one call, since a kernel has work to do before and after.
+    ///
     /// # Safety
     /// `arena` is this thread's own, page-aligned and of `arena_bytes`, and no other thread has these units.
-    pub unsafe fn run(&self, units: Range<u64>, arena: *mut u8) {
+    pub unsafe fn run(&self, claims: impl Iterator<Item = Range<u64>>, arena: *mut u8) {
         match &self.action {
             // SAFETY: `_held` keeps the arguments' memory alive, and the caller vouches for the arena.
-            Action::Kernel(kernel) => unsafe { kernel.launch.run(units, arena) },
+            Action::Kernel(kernel) => unsafe { kernel.launch.run(claims, arena) },
             // SAFETY: a command runs its steps in order, and the caller vouches for the rest.
-            Action::Phase(phase) => unsafe { phase.run(units, arena) },
+            Action::Phase(phase) => claims.for_each(|units| unsafe { phase.run(units, arena) }),
             // SAFETY: the command checked the ranges, and `_held` or the application keeps them alive.
-            Action::Transfer(transfer) => unsafe { transfer.run(units) },
+            Action::Transfer(transfer) => claims.for_each(|units| unsafe { transfer.run(units) }),
             Action::Call(function) => {
                 let function = lock(function).take();
                 function.into_iter().for_each(|function| function());

@@ -93,7 +93,7 @@ fn run_alone(step: &Step) -> Result<()> {
     let start = step.wants_timing().then(Instant::now);
     guarded(|| {
         // SAFETY: the arena is this thread's, and has the size that the step asked for.
-        with_arena(step.arena_bytes(), |arena| unsafe { step.run(0..step.units(), arena) })?;
+        with_arena(step.arena_bytes(), |arena| unsafe { step.run(std::iter::once(0..step.units()), arena) })?;
         step.conclude(start.map(|start| start.elapsed()))
     })
 }
@@ -200,13 +200,9 @@ impl Job {
         let _span = step.span();
         with_arena(step.arena_bytes(), |arena| {
             let start = Instant::now();
-            while let Some(units) = self.claim() {
-                // SAFETY: the arena is this thread's and large enough, and nobody else has these units.
-                unsafe { step.run(units, arena) };
-                if role == Role::Worker && must_halt() {
-                    break;
-                }
-            }
+            let claim = || if role == Role::Worker && must_halt() { None } else { self.claim() };
+            // SAFETY: the arena is this thread's and large enough, and nobody else has these units.
+            unsafe { step.run(std::iter::from_fn(claim), arena) };
             self.busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
         })
     }
