@@ -7,6 +7,7 @@ mod debugger;
 mod images;
 mod language;
 mod maths;
+mod narrow_records;
 mod primitives;
 mod runtime;
 mod spirv;

@@ -6,19 +6,17 @@ use super::Emitter;
 use super::mask::pick;
 use super::memory::Transfer;
 use super::records::Records;
-use super::shuffle::{pack, unpack};
 use crate::analysis::address::split_root;
-use crate::lower::reinterpret;
 use crate::setup::{RemarkKind, SMALL_OBJECT};
 
 /// Each lane's address is `base + offset * scale`.
 #[derive(Clone, Copy)]
 pub(super) struct Places {
-    base: Value,
-    offsets: Value,
-    scale: u8,
+    pub base: Value,
+    pub offsets: Value,
+    pub scale: u8,
     /// Whether the scaled offsets are well within 32 bits.
-    is_near: bool,
+    pub is_near: bool,
 }
 
 impl Places {
@@ -40,7 +38,19 @@ impl Places {
         b.ptr_add(base, bytes)
     }
 
-    fn moved(self, b: &mut Builder, bytes: i64) -> Places {
+    pub fn gather(self, b: &mut Builder, ty: Type, access: Access, mask: Value) -> Value {
+        b.emit(Op::Gather { access, scale: self.scale }, ty, &[self.base, self.offsets, mask])
+    }
+
+    pub fn scatter(self, b: &mut Builder, lanes: Value, access: Access, mask: Value) {
+        b.emit(
+            Op::Scatter { access, scale: self.scale },
+            Type::VOID,
+            &[self.base, self.offsets, lanes, mask],
+        );
+    }
+
+    pub fn moved(self, b: &mut Builder, bytes: i64) -> Places {
         Places { base: b.ptr_offset(self.base, bytes), ..self }
     }
 }
@@ -146,62 +156,25 @@ impl Emitter<'_, '_> {
         stored: Option<&[Option<Value>]>,
     ) -> Vec<Value> {
         let element = transfer.element;
-        let bytes = fields as u32 * element.bytes();
-        if fields == 1 {
-            return self
-                .one_field(transfer, places, element, stored.and_then(|stored| stored[0]))
-                .into_iter()
-                .collect();
-        }
-        if matches!(bytes, 2 | 4) {
-            let record = Type::int(8 * bytes as u16);
-            let packed = stored.map(|stored| pack(&mut self.b, stored, record.with_lanes(self.tile.width)));
-            let Some(records) = self.one_field(transfer, places, record, packed) else { return Vec::new() };
-            return (0..fields).map(|field| unpack(&mut self.b, records, field, element)).collect();
+        let (access, mask, ty) = (transfer.access, transfer.mask, self.wide(element));
+        match stored {
+            Some(&[Some(lanes)]) => {
+                places.scatter(&mut self.b, lanes, access, mask);
+                return Vec::new();
+            }
+            Some(stored) if element.bytes() < 4 => {
+                self.store_narrow(transfer, places, stored);
+                return Vec::new();
+            }
+            None if element.bytes() < 4 => return self.load_narrow(transfer, places, fields),
+            None if fields == 1 => return vec![places.gather(&mut self.b, ty, access, mask)],
+            _ => {}
         }
         let pointers = &self.pointers(places, transfer.mask);
         let records = Records { pointers, element, access: transfer.access, fields };
         let Some(stored) = stored else { return records.load(&mut self.b) };
         records.store(&mut self.b, &stored.iter().copied().flatten().collect::<Vec<_>>());
         Vec::new()
-    }
-
-    fn one_field(
-        &mut self,
-        transfer: &Transfer,
-        places: Places,
-        element: Type,
-        stored: Option<Value>,
-    ) -> Option<Value> {
-        let (Places { base, offsets, scale, is_near }, access, mask) =
-            (places, transfer.access, transfer.mask);
-        let ty = self.wide(element);
-        if let Some(stored) = stored {
-            self.b.emit(Op::Scatter { access, scale }, Type::VOID, &[base, offsets, stored, mask]);
-            return None;
-        }
-        let is_narrow = element.bytes() < 4 && access.align >= element.bytes() && !access.volatile;
-        if !is_narrow || !is_near {
-            return Some(self.b.emit(Op::Gather { access, scale }, ty, &[base, offsets, mask]));
-        }
-        // The aligned word around a value lies in the same page, and words have a gather instruction.
-        let b = &mut self.b;
-        let address = b.cast(CastOp::PtrToInt, base, Type::I64);
-        let past = b.binary_imm(BinaryOp::And, address, 3);
-        let zero = b.int(Type::I64, 0);
-        let back = b.sub(zero, past);
-        let base = b.ptr_add(base, back);
-        let past = b.resize(past, Type::I32, false);
-        let past = b.splat(past, ty.lanes);
-        let bytes = b.binary_imm(BinaryOp::Mul, offsets, scale.into());
-        let bytes = b.add(bytes, past);
-        let (words, within) = (b.binary_imm(BinaryOp::AShr, bytes, 2), b.binary_imm(BinaryOp::And, bytes, 3));
-        let gather = Op::Gather { access: Access::aligned(4), scale: 4 };
-        let loaded = b.emit(gather, ty.with_element(Type::I32), &[base, words, mask]);
-        let shift = b.binary_imm(BinaryOp::Shl, within, 3);
-        let shifted = b.lshr(loaded, shift);
-        let bits = b.resize(shifted, element.as_int(), false);
-        Some(reinterpret(b, bits, ty))
     }
 
     /// Each lane's address, or the scrap's for a lane that is off.

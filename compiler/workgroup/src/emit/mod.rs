@@ -8,6 +8,7 @@ mod gather;
 mod guess;
 mod mask;
 mod memory;
+mod narrow;
 mod operation;
 mod records;
 mod shuffle;
