@@ -18,7 +18,7 @@ def photograph() -> bytes:
     y, x = np.mgrid[:HEIGHT, :WIDTH]
     rings = np.sin(np.hypot(x - 1200, y - 900) ** 1.3 / 400 + 2 * (x % 2 + y % 2))
     noise = np.random.default_rng(1).normal(0, 100, x.shape)
-    pixels = ((rings + 1.2) * (500 + 6 * x) + noise).clip(0, 65535).astype("<u2").tobytes()
+    pixels: bytes = ((rings + 1.2) * (500 + 6 * x) + noise).clip(0, 65535).astype("<u2").tobytes()
     matrix = [part for value in (90, -30, -8, -45, 125, 20, -7, 15, 65) for part in (value, 100)]
     tags = {
         254: (LONG, [0]),

@@ -46,9 +46,9 @@ unsafe fn enqueue(
     event: *mut usize,
 ) -> i32 {
     // A count without a list goes on as a null event, which the runtime refuses.
+    let lacks_list = waits.is_null() && wait_count > 0;
     // SAFETY: as the caller promises.
-    let waits =
-        if waits.is_null() && wait_count > 0 { &[0] } else { unsafe { list(waits, wait_count as usize) } };
+    let waits = if lacks_list { &[0] } else { unsafe { list(waits, wait_count as usize) } };
     match ask(services, |device| device.enqueue(queue, launch, waits, !event.is_null())) {
         Some(Ok(made)) => {
             if !event.is_null() {
