@@ -45,11 +45,11 @@ impl Facts {
         let items = request.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
         let extents = request.arguments.iter().filter_map(extent_of);
         let total = extents.clone().fold(0usize, |total, (start, end)| total.saturating_add(end - start));
-        let knows_all_pointers = !(request.indirect_access || source.makes_pointers || *IS_CHECKED)
-            && !request
-                .arguments
-                .iter()
-                .any(|argument| matches!(argument, Argument::Pointer { extent: None, .. }));
+        let is_unknown = |argument: &Argument| matches!(argument, Argument::Pointer { extent: None, .. });
+        let knows_all_pointers = !(request.indirect_access
+            || source.makes_pointers
+            || *IS_CHECKED
+            || request.arguments.iter().any(is_unknown));
         let memory = |(start, end): (usize, usize)| {
             let overlapping = extents.clone().filter(|other| other.0 < end && start < other.1).count();
             let bytes = end - start;

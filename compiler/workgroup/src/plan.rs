@@ -22,6 +22,8 @@ const TILE_BUDGET: usize = 5000;
 const TWO_VERSIONS_BUDGET: usize = 4000;
 /// The longest loop that is unrolled.
 const UNROLL_BUDGET: usize = 80;
+/// The private memory of a batch up to which more vectors are tried.
+const PRIVATE_BUDGET: u64 = 128 << 10;
 /// A later, larger candidate must be this much cheaper.
 const MARGIN: f32 = 0.95;
 
@@ -174,7 +176,7 @@ impl<'a> Planner<'a, '_> {
                 Tile { columns, rows, across: if rows > 1 { across } else { vector.across }, ..vector };
             let is_affordable = tile.vectors() <= 16
                 && tile.vectors() * self.traits.size <= TILE_BUDGET
-                && self.fits_memory(tile);
+                && self.traits.private_bytes * tile.items() <= PRIVATE_BUDGET;
             if tile != vector
                 && is_affordable
                 && u64::from(columns) <= most_columns

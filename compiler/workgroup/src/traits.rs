@@ -11,6 +11,9 @@ use crate::lower::ids::Mapping;
 use crate::setup::{Setup, Space, Tile};
 use crate::{Error, KERNEL};
 
+/// Batches that take turns each need their own private memory.
+const MOST_PRIVATE_IN_TURN: u64 = 256;
+
 pub struct Traits {
     pub uses_sub_groups: bool,
     pub has_barriers: bool,
@@ -58,6 +61,8 @@ impl Traits {
         let names_sub_groups = any(&|op| matches!(op, Op::Query(Query::SubGroupLane | Query::LocalLinearId)));
         let array_bytes =
             |op: &Op| if let &Op::Alloca { size, align } = op { size + u64::from(align) } else { 0 };
+        let private_bytes =
+            module.functions.values().flat_map(|f| f.insts().map(|value| array_bytes(&f[value].op))).sum();
         Ok(Traits {
             uses_sub_groups,
             has_barriers: any(&|op| matches!(op, Op::Barrier(scope) if *scope > Scope::SubGroup)),
@@ -67,7 +72,7 @@ impl Traits {
                     matches!(f[value].op, Op::Load(_) | Op::Store(_)) && accessed_type(f, value).bytes() < 4
                 })
             }),
-            turns: if setup.thorough && !polls {
+            turns: if setup.thorough && !polls && private_bytes <= MOST_PRIVATE_IN_TURN {
                 turns::find(&module.functions[KERNEL], setup.space == Space::Items)?
             } else {
                 Vec::new()
@@ -77,11 +82,7 @@ impl Traits {
             synchronises: any(&|op| matches!(op, Op::Atomic { .. } | Op::Fence { .. } | Op::Host(_))),
             yields: polls && setup.space == Space::Groups && (uses_sub_groups || names_sub_groups),
             size: crate::cost::size(module)[KERNEL],
-            private_bytes: module
-                .functions
-                .values()
-                .flat_map(|f| f.insts().map(|value| array_bytes(&f[value].op)))
-                .sum(),
+            private_bytes,
         })
     }
 

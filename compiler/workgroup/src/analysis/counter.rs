@@ -1,7 +1,7 @@
 //! Loops that count.
 
 use cranelift_entity::EntitySet;
-use ferrocl_ir::{BinaryOp, Block, Function, IntPredicate, Op, Terminator, Value};
+use ferrocl_ir::{BinaryOp, Block, CastOp, Function, IntPredicate, Op, Terminator, Value};
 
 use super::address::Sum;
 
@@ -76,4 +76,23 @@ pub fn advance(
         Some(step) => Some(sum.wrapping_add(step.wrapping_mul(factor))),
         None => (!inside.contains(value)).then_some(sum),
     })
+}
+
+/// Whether `value` is a small multiple of a local id, and so never wraps.
+pub fn rises_with(f: &Function, value: Value, is_id: &dyn Fn(Value) -> bool) -> bool {
+    let uncast = |mut value: Value| {
+        while matches!(f[value].op, Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt))
+            && f[value].ty.bits() >= 32
+        {
+            value = f[value].args[0];
+        }
+        value
+    };
+    let inst = &f[uncast(value)];
+    match (&inst.op, inst.args.get(1).and_then(|&by| f.constant(by))) {
+        (Op::Binary(BinaryOp::Shl), Some(0..=12)) | (Op::Binary(BinaryOp::Mul), Some(1..=4096)) => {
+            is_id(uncast(inst.args[0]))
+        }
+        _ => is_id(uncast(value)),
+    }
 }

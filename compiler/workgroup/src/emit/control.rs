@@ -1,15 +1,17 @@
 //! Follows the schedule: branches, masks, loops and phis.
 
+use ferrocl_abi::limits::MAX_WORK_GROUP_SIZE;
 use ferrocl_ir::{
-    BinaryOp, Block, Flags, IntPredicate, Op, Scope, Terminator, Type, UnaryOp, Value, Variable,
+    BinaryOp, Block, Flags, IntPredicate, Op, Query, Scope, Terminator, Type, UnaryOp, Value, Variable,
 };
 use smallvec::SmallVec;
 
 use super::mask::Mask;
 use super::{Copies, Emitter, Form};
+use crate::analysis::counter::rises_with;
 use crate::analysis::nest::Target;
 use crate::analysis::schedule::LevelSchedule;
-use crate::analysis::shape::Lanes;
+use crate::analysis::shape::{Lanes, Shape};
 use crate::setup::RemarkKind;
 use crate::{Error, KERNEL, suspend};
 
@@ -67,7 +69,10 @@ impl<'a> Emitter<'a, '_> {
             let ends_iteration = index > 0 && place + 1 == end && schedule.is_divergent;
             let is_leaf = inner.is_none() && dominated[place].is_empty();
             if may_be_empty && !(is_leaf && self.is_harmless(node, ends_iteration)) {
-                let (any, run) = (self.any_lane(&masks[place]), self.b.new_block());
+                let any = self
+                    .first_lane_arrives(&walk, place, &masks)
+                    .unwrap_or_else(|| self.any_lane(&masks[place]));
+                let run = self.b.new_block();
                 self.b.branch(any, run, walk.starts[schedule.next(place, [])]);
                 self.b.block = run;
             }
@@ -133,6 +138,41 @@ impl<'a> Emitter<'a, '_> {
             carried.iter().zip(values).for_each(|(&variable, value)| b.set(variable, value));
             b.set(countdown, period);
         });
+    }
+
+    /// For a place that only the lowest ids reach, as behind `id < n`, whether the batch's lowest does.
+    fn first_lane_arrives(&mut self, walk: &Walk, place: usize, masks: &[Mask]) -> Option<Value> {
+        use IntPredicate::*;
+        let (source, &[from]) = (self.source, &walk.schedule.steps[place].predecessors[..]) else {
+            return None;
+        };
+        let Terminator::Branch(condition, [yes, _]) = source[walk.nodes[from]].terminator else {
+            return None;
+        };
+        let (&Op::ICmp(predicate), &[x, y]) = (&source[condition].op, &source[condition].args[..]) else {
+            return None;
+        };
+        let step = &walk.schedule.steps[from];
+        if !step.is_divergent
+            || !self.is_full(masks[step.mask_owner][0])
+            || self.version.limits.position[0] > MAX_WORK_GROUP_SIZE as i64
+        {
+            return None;
+        }
+        let predicate = match if yes == walk.nodes[place] { predicate } else { predicate.negated() } {
+            Eq if source.constant(y) == Some(0) => Ule,
+            other => other,
+        };
+        let is_position = |value: Value| source[value].op == Op::Query(Query::Position(0));
+        let (predicate, id, bound) = [(predicate, x, y), (predicate.swapped(), y, x)].into_iter().find(
+            |&(predicate, id, bound)| {
+                matches!(predicate, Slt | Sle | Ult | Ule)
+                    && rises_with(source, id, &is_position)
+                    && self.shape(bound) == Shape::UNIFORM
+            },
+        )?;
+        let [id, bound] = [id, bound].map(|value| self.first(value, 0));
+        Some(self.b.icmp(predicate, id, bound))
     }
 
     /// Whether a block may as well run with no active lane.

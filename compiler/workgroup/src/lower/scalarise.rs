@@ -32,8 +32,8 @@ pub fn recut(b: &mut Builder, values: &[Value], element: Type) -> Vec<Value> {
     let values: Vec<Value> = values.iter().map(|&value| reinterpret(b, value, from.as_int())).collect();
     let piece = |start: usize| {
         let mut whole = b.int(element.as_int(), 0);
-        for index in start / old..(start + new).div_ceil(old).min(values.len()) {
-            let high = b.binary_imm(BinaryOp::LShr, values[index], start.saturating_sub(index * old) as i64);
+        for (index, &value) in values.iter().enumerate().take((start + new).div_ceil(old)).skip(start / old) {
+            let high = b.binary_imm(BinaryOp::LShr, value, start.saturating_sub(index * old) as i64);
             let sized = b.resize(high, element.as_int(), false);
             let placed = b.binary_imm(BinaryOp::Shl, sized, (index * old).saturating_sub(start) as i64);
             whole = b.or(whole, placed);

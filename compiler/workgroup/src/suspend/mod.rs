@@ -84,15 +84,31 @@ impl Body {
         variable == self.frame || self.position.contains(&variable)
     }
 
-    /// Loops over the batches. `turn` emits one batch's turn, and then says how large a frame is.
-    fn each_batch(&self, b: &mut Builder, turn: impl FnOnce(&mut Builder) -> u64) -> u64 {
-        b.set(self.frame, self.batches.frames);
-        over_tiles(b, self.batches.tile, self.batches.items, |b, position| {
+    /// Loops over the batches. `turn` emits one batch's turn, and then says how large a frame is. If the group
+    /// is one row, the loop ends after the first turn that leaves `goes_on` false.
+    fn each_batch(
+        &self,
+        b: &mut Builder,
+        goes_on: Option<Value>,
+        turn: impl FnOnce(&mut Builder) -> u64,
+    ) -> u64 {
+        let Batches { tile, items, frames, .. } = self.batches;
+        let goes_on = goes_on.filter(|_| items[1][1..].iter().all(|&end| b.constant(end) == Some(1)));
+        let after = b.new_block();
+        b.set(self.frame, frames);
+        let frame_bytes = over_tiles(b, tile, items, |b, position| {
             self.position.into_iter().zip(position).for_each(|(variable, value)| b.set(variable, value));
             let (frame_bytes, frame) = (turn(b), b.get(self.frame));
             let following = b.ptr_offset(frame, frame_bytes as i64);
             b.set(self.frame, following);
+            if let Some(goes_on) = goes_on {
+                let next = b.new_block();
+                b.branch(goes_on, next, after);
+                b.block = next;
+            }
             frame_bytes
-        })
+        });
+        b.enter(after);
+        frame_bytes
     }
 }

@@ -2,12 +2,14 @@
 //! The branches between regions are taken once for the whole group.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use ferrocl_ir::IntPredicate::{Sle, Slt, Ule, Ult};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, Builder, Function, Op, Terminator};
 
 use super::Body;
 use super::saver::Saver;
 use super::variation::{Variation, Variations};
+use crate::analysis::counter::rises_with;
 
 pub(super) struct Regions {
     /// The body's blocks but its end, each after its predecessors but those that loop back.
@@ -102,6 +104,16 @@ pub(super) fn run(b: &mut Builder, body: &Body) -> Option<u64> {
         return None;
     }
 
+    let fades = |&block: &Block| {
+        let Some(condition) = b[block].terminator.operand().map(|condition| &b[condition]) else {
+            return false;
+        };
+        matches!(condition.op, Op::ICmp(Slt | Sle | Ult | Ule))
+            && variations.values[condition.args[1]] == Variation::None
+            && rises_with(b, condition.args[0], &|value| b[value].op == Op::Get(body.position[0]))
+    };
+    let fading: Vec<Block> = regions.blocks.iter().copied().filter(fades).collect();
+
     let before = b.block;
     let survives = |value, home, block| {
         regions.of[home] == regions.of[block] || variations.values[value] == Variation::None
@@ -115,6 +127,24 @@ pub(super) fn run(b: &mut Builder, body: &Body) -> Option<u64> {
     entries.iter().for_each(|&entry| openings[entry] = b.new_block());
     b[before].terminator = Terminator::Jump(openings[body.start]);
     for entry in entries {
+        let is_gate = |&&gate: &&Block| {
+            let (Terminator::Branch(_, [open, _]), Some(last)) = (&b[gate].terminator, regions.last[entry])
+            else {
+                return false;
+            };
+            let is_idle = |&block: &Block| {
+                b[block]
+                    .insts
+                    .iter()
+                    .all(|&value| !b[value].op.has_effect() || matches!(b[value].op, Op::Set(_)))
+            };
+            regions.of[gate] == Some(entry)
+                && cfg.dominates(gate, last)
+                && cfg.predecessors[*open] == [gate]
+                && members[entry].iter().all(|block| cfg.dominates(*open, *block) || is_idle(block))
+        };
+        // If the region does nothing for one batch, it does nothing for any later one.
+        let is_open = fading.iter().find(is_gate).and_then(|&gate| b[gate].terminator.operand());
         let (turn_end, mut way_on) = (b.new_block(), Terminator::Unreachable);
         for &block in &members[entry] {
             if regions.choosers.contains(block) {
@@ -143,7 +173,7 @@ pub(super) fn run(b: &mut Builder, body: &Body) -> Option<u64> {
         };
         b.block = openings[entry];
         if members[entry].iter().flat_map(|&block| &b[block].insts).any(|&value| is_per_batch(&b[value].op)) {
-            body.each_batch(b, turn);
+            body.each_batch(b, is_open, turn);
         } else {
             turn(b);
         }

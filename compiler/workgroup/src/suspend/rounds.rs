@@ -19,7 +19,7 @@ pub(super) fn run(b: &mut Builder, body: &Body) -> u64 {
     b.repeat(|b| {
         let before = b.get(seen);
         b.set(seen, nothing);
-        frame_bytes = body.each_batch(b, |b| {
+        frame_bytes = body.each_batch(b, None, |b| {
             let next = dispatch(b, body, before, seen);
             let (cfg, resumes) =
                 (Cfg::new(b), body.pauses.iter().map(|pause| pause.resume).collect::<Vec<_>>());
