@@ -10,5 +10,6 @@ pub const OBJECT_BYTES: u64 = 1 << 40;
 pub const ALIGNMENT: u32 = 1 << 16;
 /// The first values of all variables that have static storage, up to the last byte that is given.
 pub const INITIAL_BYTES: u64 = 256 << 20;
-/// Elements that range designators repeat, and members that anonymous structs pass outwards.
+/// What is gone over again: the elements of range designators, the members of anonymous structs, earlier
+/// overloads, and the initialisers of `__auto_type`.
 pub const REPEATED_ITEMS: u64 = 1 << 22;

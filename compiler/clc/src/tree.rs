@@ -99,7 +99,6 @@ pub struct Static<'a> {
     pub linkage: Linkage,
     pub span: Span,
     pub data: Option<Data>,
-    pub constant: Option<Node<'a>>,
 }
 
 #[derive(Default)]

@@ -5,8 +5,8 @@ use ferrocl_preprocess::{Punct, Span};
 
 use crate::fold;
 use crate::parse::{Parsed, Parser};
-use crate::tree::{Expr, ExprKind, Node};
-use crate::types::{Kind, Ty};
+use crate::tree::{Expr, ExprKind, Node, Part};
+use crate::types::{Kind, Record, Ty};
 
 /// Whether every pointer into `inner` is one into `outer`.
 pub fn encloses(outer: AddressSpace, inner: AddressSpace) -> bool {
@@ -40,8 +40,9 @@ impl<'a> Parser<'a, '_> {
                 return self.address(node, element, node.span);
             }
             (ExprKind::Local(id), _) => self.frame().locals[id].constant,
-            (ExprKind::Static(id), _) => self.program.statics[id].constant,
+
             (_, Kind::Record(_)) => return self.require_complete(node.ty, node.span).map(|()| node),
+            _ if node.ty.is_read_only() && !node.ty.qualifiers.is_volatile => return self.fixed_value(node),
             _ => None,
         };
         Ok(constant.map_or(node, |constant| self.arena.alloc(Expr { span: node.span, ..*constant })))
@@ -137,6 +138,13 @@ impl<'a> Parser<'a, '_> {
     pub fn cast(&mut self, node: Node<'a>, to: Ty<'a>, span: Span) -> Parsed<Node<'a>> {
         let mut node = self.value(node)?;
         let from = node.ty;
+        if matches!(to.kind, Kind::Record(Record { is_union: true, .. }))
+            && to.layout().is_some_and(|layout| layout.fields.iter().any(|field| field.ty.matches(from)))
+        {
+            let parts = self.arena.alloc([Part::Value { offset: 0, value: node }]);
+            let union = self.node(ExprKind::Literal(parts), to.unqualified(), span)?;
+            return self.rvalue(union);
+        }
         let is_possible = match (from.pointee(), to.pointee()) {
             (Some(source), Some(target)) if !overlap(source, target) && !node.is_null_pointer() => {
                 return self.fail(span, format!("casting '{from}' to '{to}' changes the address space"));

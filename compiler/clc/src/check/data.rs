@@ -6,7 +6,8 @@ use ferrocl_preprocess::Span;
 
 use crate::limits;
 use crate::parse::{Parsed, Parser};
-use crate::tree::{Data, ExprKind, Node, Operator, Part, StaticId};
+use crate::tree::{Data, Expr, ExprKind, Node, Operator, Part, StaticId};
+use crate::types::Kind;
 
 impl Data {
     /// Zeroes a range, as far as anything has been put there.
@@ -74,13 +75,7 @@ impl<'a> Parser<'a, '_> {
         if value.is_constant() {
             data.put_constant(offset, value);
         } else if value.is_lvalue() {
-            let (id, start) = self.object_address(value)?;
-            let source = &self.program.statics[id];
-            let is_inside = start >= 0 && start as u64 + size <= source.ty.size();
-            let Some(known) = source.data.as_ref().filter(|_| source.ty.is_read_only() && is_inside) else {
-                return self.not_constant(value);
-            };
-            let start = start as u64;
+            let Some((known, start)) = self.fixed_data(value) else { return self.not_constant(value) };
             let bytes = known.bytes.get(start as usize..).unwrap_or_default();
             let bytes = &bytes[..bytes.len().min(size as usize)];
             data.room(offset, bytes.len()).copy_from_slice(bytes);
@@ -91,7 +86,8 @@ impl<'a> Parser<'a, '_> {
         {
             self.put(data, offset, same)?;
         } else {
-            data.pointers.insert(offset, self.pointer_value(value)?);
+            let Some(target) = value.static_pointer() else { return self.not_constant(value) };
+            data.pointers.insert(offset, target);
             data.room(offset, 8);
         }
         Ok(())
@@ -101,40 +97,61 @@ impl<'a> Parser<'a, '_> {
         self.fail(value.span, "this initialiser must be a constant")
     }
 
-    fn pointer_value(&mut self, value: Node<'a>) -> Parsed<(StaticId, i64)> {
-        let (base, count, stride) = match value.kind {
-            _ if !value.ty.is_scalar() || value.ty.is_floating() || value.ty.size() != 8 => {
-                return self.not_constant(value);
-            }
-            ExprKind::Address(object) => return self.object_address(object),
-            ExprKind::Convert(inner) | ExprKind::Reinterpret(inner) => return self.pointer_value(inner),
-            ExprKind::Offset(base, count) => {
-                (base, count, value.ty.pointee().map_or(1, |ty| ty.size() as i64))
-            }
-            ExprKind::Binary(Operator::Add, base, count) => (base, count, 1),
-            ExprKind::Binary(Operator::Sub, base, count) => (base, count, -1),
-            _ => return self.not_constant(value),
-        };
-        let Some(count) = count.lane(0) else { return self.not_constant(count) };
-        let (id, offset) = self.pointer_value(base)?;
-        Ok((id, offset.wrapping_add(stride.wrapping_mul(count as i64))))
+    /// The data that holds an object which never changes, and where it starts there.
+    fn fixed_data(&self, object: Node<'a>) -> Option<(&Data, u64)> {
+        let (id, start) = object.static_address()?;
+        let (source, start) = (&self.program.statics[id], u64::try_from(start).ok()?);
+        // Another unit may replace a weak variable, but the copies of a header's sampler are all alike.
+        let is_final =
+            source.linkage != Linkage::Weak || matches!(source.ty.kind, Kind::Sampler | Kind::Block(_));
+        let is_fixed = is_final && source.ty.is_read_only() && !source.ty.qualifiers.is_volatile;
+        Some((source.data.as_ref()?, start))
+            .filter(|_| is_fixed && start + object.ty.size() <= source.ty.size())
     }
 
-    fn object_address(&mut self, object: Node<'a>) -> Parsed<(StaticId, i64)> {
-        match object.kind {
-            ExprKind::Static(id) | ExprKind::String(id) if object.ty.space() != AddressSpace::Local => {
-                Ok((id, 0))
+    /// The value of a number or sampler in constant data.
+    pub(super) fn fixed_value(&mut self, object: Node<'a>) -> Parsed<Node<'a>> {
+        let (ty, width) = (object.ty, usize::from(object.ty.representation().bits / 8));
+        let is_plain = ty.number().is_some() || matches!(ty.kind, Kind::Sampler);
+        let Some((data, start)) = self.fixed_data(object).filter(|_| is_plain) else { return Ok(object) };
+        if data.pointers.range(start.saturating_sub(7)..start + ty.size()).next().is_some() {
+            return Ok(object);
+        }
+        let byte = |at: usize| u64::from(data.bytes.get(start as usize + at).copied().unwrap_or(0));
+        let lanes: [u64; 16] =
+            std::array::from_fn(|lane| (0..width).map(|i| byte(lane * width + i) << (8 * i)).sum());
+        self.folded(object.kind, ty.unqualified(), object.span, |lane| {
+            Some(if ty.is_bool() { lanes[lane].min(1) } else { lanes[lane] })
+        })
+    }
+}
+
+impl Expr<'_> {
+    /// The variable and the byte of it that a constant pointer points to.
+    pub(super) fn static_pointer(&self) -> Option<(StaticId, i64)> {
+        let (base, count, stride) = match self.kind {
+            _ if !self.ty.is_scalar() || self.ty.is_floating() || self.ty.size() != 8 => return None,
+            ExprKind::Address(object) => return object.static_address(),
+            ExprKind::Convert(inner) | ExprKind::Reinterpret(inner) => return inner.static_pointer(),
+            ExprKind::Offset(base, count) => (base, count, self.ty.pointee()?.size() as i64),
+            ExprKind::Binary(Operator::Add, base, count) => (base, count, 1),
+            ExprKind::Binary(Operator::Sub, base, count) => (base, count, -1),
+            _ => return None,
+        };
+        let (count, (id, offset)) = (count.lane(0)?, base.static_pointer()?);
+        Some((id, offset.wrapping_add(stride.wrapping_mul(count as i64))))
+    }
+
+    fn static_address(&self) -> Option<(StaticId, i64)> {
+        match self.kind {
+            ExprKind::Static(id) | ExprKind::String(id) if self.ty.space() != AddressSpace::Local => {
+                Some((id, 0))
             }
-            ExprKind::Deref(pointer) => self.pointer_value(pointer),
+            ExprKind::Deref(pointer) => pointer.static_pointer(),
             ExprKind::Member(whole, at) => {
-                self.object_address(whole).map(|(id, offset)| (id, offset.wrapping_add(at as i64)))
+                whole.static_address().map(|(id, offset)| (id, offset.wrapping_add(at as i64)))
             }
-            ExprKind::Literal(parts) if object.ty.space() != AddressSpace::Private => {
-                let id = self.new_static("literal", object.ty, Linkage::Internal, object.span);
-                self.program.statics[id].data = Some(self.evaluate(parts)?);
-                Ok((id, 0))
-            }
-            _ => self.not_constant(object),
+            _ => None,
         }
     }
 }

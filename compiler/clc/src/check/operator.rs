@@ -100,10 +100,12 @@ impl<'a> Parser<'a, '_> {
             },
             _ => self.balanced(left, right, span)?,
         };
-        if has_float && self.pragmas.contracts && matches!(operator, Add | Sub) {
-            if let Some(fused) = self.contracted(operator == Sub, left, right, span)? {
-                return Ok(fused);
-            }
+        if has_float
+            && self.pragmas.contracts
+            && matches!(operator, Add | Sub)
+            && let Some(fused) = self.contracted(operator == Sub, left, right, span)?
+        {
+            return Ok(fused);
         }
         self.binary(operator, left, right, span)
     }
@@ -182,7 +184,12 @@ impl<'a> Parser<'a, '_> {
         let stride = self.stride(left, span)?.max(1);
         let (left, right) =
             (self.convert(left, Number::LONG.into())?, self.convert(right, Number::LONG.into())?);
-        let bytes = self.binary(Operator::Sub, left, right, span)?;
+        let bytes = match left.static_pointer().zip(right.static_pointer()) {
+            Some(((a, to), (b, from))) if a == b => {
+                self.constant(to.wrapping_sub(from) as u64, Number::LONG, span)
+            }
+            _ => self.binary(Operator::Sub, left, right, span)?,
+        };
         let (operator, by) = match stride.is_power_of_two() {
             true => (Operator::Shr, stride.ilog2().into()),
             false => (Operator::Div, stride),

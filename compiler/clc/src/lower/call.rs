@@ -72,9 +72,11 @@ impl<'a> Lowering<'_, '_, 'a> {
         let operands = args.map(|arg| self.value(arg));
         self.at(node.span);
         match operation {
-            MemoryOperation::Fill => drop(self.b.emit(Op::Fill { align: 1 }, Type::VOID, &operands)),
+            MemoryOperation::Fill => {
+                self.b.emit(Op::Fill { align: 1 }, Type::VOID, &operands);
+            }
             MemoryOperation::Move => {
-                drop(self.b.emit(Op::Copy { align: 1, overlap: true }, Type::VOID, &operands))
+                self.b.emit(Op::Copy { align: 1, overlap: true }, Type::VOID, &operands);
             }
             MemoryOperation::Copy => {
                 let [destination, source] = [0, 1].map(|i| {

@@ -13,6 +13,20 @@
 #define __STDC_VERSION__ 199901L
 #define __SIZE_TYPE__ unsigned long
 #define __PTRDIFF_TYPE__ long
+#define __INT32_TYPE__ int
+#define __UINT32_TYPE__ unsigned int
+#define __INT64_TYPE__ long
+#define __UINT64_TYPE__ unsigned long
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __BYTE_ORDER__ 1234
+#define __CHAR_BIT__ 8
+#define __INT_MAX__ 2147483647
+#define __LONG_MAX__ 0x7fffffffffffffffL
+#define __FLT_MAX__ 0x1.fffffep127f
+#define __DBL_MAX__ 0x1.fffffffffffffp1023
+#define __SIZEOF_INT__ 4
+#define __SIZEOF_LONG__ 8
 #define __SIZEOF_POINTER__ 8
 #define __SIZEOF_SIZE_T__ 8
 #define NULL ((void*)0)

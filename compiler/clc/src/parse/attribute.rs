@@ -47,6 +47,7 @@ pub fn is_attribute(name: &str) -> bool {
 impl<'a> Parser<'a, '_> {
     /// Adds any attributes at the cursor to `found`.
     pub(super) fn attributes(&mut self, found: &mut Attributes) -> Parsed<()> {
+        self.skip_bracketed_attributes()?;
         while self.eat_keyword(Keyword::Attribute) {
             self.parenthesised(|p| {
                 p.parenthesised(|p| {
@@ -58,6 +59,14 @@ impl<'a> Parser<'a, '_> {
                     Ok(())
                 })
             })?;
+        }
+        Ok(())
+    }
+
+    /// None of the attributes that C writes as `[[name]]` changes what a program does.
+    pub(super) fn skip_bracketed_attributes(&mut self) -> Parsed<()> {
+        while self.at(Punct::LBracket) && self.ahead(1).is(Punct::LBracket) {
+            self.skip_group(Punct::LBracket, Punct::RBracket)?;
         }
         Ok(())
     }

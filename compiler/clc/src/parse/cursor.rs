@@ -123,14 +123,17 @@ impl<'a> Parser<'a, '_> {
 
     /// Skips a pair of parentheses, if one comes next, and all within.
     pub(super) fn skip_parentheses(&mut self) -> Parsed<()> {
-        let mut depth = usize::from(self.eat(Punct::LParen));
+        self.skip_group(Punct::LParen, Punct::RParen)
+    }
+
+    pub(super) fn skip_group(&mut self, open: Punct, close: Punct) -> Parsed<()> {
+        let mut depth = usize::from(self.eat(open));
         while depth > 0 {
-            match self.advance().kind {
-                TokenKind::Punct(Punct::LParen) => depth += 1,
-                TokenKind::Punct(Punct::RParen) => depth -= 1,
-                TokenKind::End => return self.expected("')'"),
-                _ => {}
+            if self.peek().kind == TokenKind::End {
+                return self.expect(close);
             }
+            let token = self.advance();
+            depth = depth + usize::from(token.is(open)) - usize::from(token.is(close));
         }
         Ok(())
     }

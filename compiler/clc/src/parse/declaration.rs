@@ -163,7 +163,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub fn new_static(&mut self, name: &'a str, ty: Ty<'a>, linkage: Linkage, span: Span) -> StaticId {
-        self.program.statics.push(Static { name, ty, align: 1, linkage, span, data: None, constant: None })
+        self.program.statics.push(Static { name, ty, align: 1, linkage, span, data: None })
     }
 
     fn initialise_static(&mut self, name: Token, id: StaticId) -> Parsed<()> {
@@ -176,11 +176,7 @@ impl<'a> Parser<'a, '_> {
         }
         let (ty, parts) = self.initialiser(variable.ty)?;
         self.program.statics[id].ty = ty;
-        let data = self.evaluate(parts)?;
-        let variable = &mut self.program.statics[id];
-        variable.data = Some(data);
-        // Another unit's definition can replace a weak one, but no program relies on that for a constant.
-        variable.constant = constant_value(ty, parts);
+        self.program.statics[id].data = Some(self.evaluate(parts)?);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use ferrocl_ir::source::AddressSpace;
 use ferrocl_preprocess::{Punct, Span, Token};
+use rustc_hash::FxHashMap;
 
 use super::keyword::{Base, Keyword, StorageClass};
 use super::specifier::Specifiers;
@@ -83,7 +84,11 @@ impl<'a> Parser<'a, '_> {
         loop {
             self.attributes(attributes)?;
             if self.at(Punct::LParen) {
-                steps.push(Step::Function(self.parenthesised(Self::params)?));
+                let params = match self.at_name_list() {
+                    true => self.nested(Self::old_style_params)?,
+                    false => self.parenthesised(Self::params)?,
+                };
+                steps.push(Step::Function(params));
             } else if self.eat(Punct::LBracket) {
                 steps.push(Step::Array(self.nested(Self::array_length)?));
                 self.expect(Punct::RBracket)?;
@@ -126,21 +131,53 @@ impl<'a> Parser<'a, '_> {
             if self.at(Punct::Ellipsis) {
                 return self.fail(self.peek().span, "OpenCL C has no variadic functions");
             }
-            let param = self.param()?;
+            let specifiers = self.specifiers()?;
+            let param = self.param(&specifiers)?;
             if param.ty.is_void() && param.name.is_none() && params.is_empty() && self.at(Punct::RParen) {
                 break;
-            }
-            if matches!(param.ty.kind, Kind::Void | Kind::Function(_) | Kind::Block(_)) {
-                return self.fail(param.span, format!("a parameter cannot have the type '{}'", param.ty));
             }
             params.push(param);
         }
         Ok(params)
     }
 
-    fn param(&mut self) -> Parsed<Param<'a>> {
-        let specifiers = self.specifiers()?;
-        let Declarator { name, mut ty, .. } = self.declarator(&specifiers)?;
+    /// Whether `(a, b)` and then a type come next.
+    fn at_name_list(&self) -> bool {
+        let rest = &self.tokens[self.position + 1..];
+        let length = rest
+            .iter()
+            .take_while(|&&token| token.is(Punct::Comma) || self.is_name(token) && !self.starts_type(token))
+            .count();
+        matches!(rest[length..], [close, next, ..] if length > 0 && close.is(Punct::RParen) && self.starts_type(next))
+    }
+
+    fn old_style_params(&mut self) -> Parsed<Vec<Param<'a>>> {
+        let (mut names, mut declared) = (Vec::new(), FxHashMap::default());
+        while self.eat(if names.is_empty() { Punct::LParen } else { Punct::Comma }) {
+            names.push(self.name()?);
+        }
+        self.expect(Punct::RParen)?;
+        while !self.at(Punct::LBrace) {
+            let specifiers = self.specifiers()?;
+            loop {
+                let param = self.param(&specifiers)?;
+                declared.insert(param.name.map(|name| name.text), param);
+                if !self.eat(Punct::Comma) {
+                    break;
+                }
+            }
+            self.expect(Punct::Semicolon)?;
+        }
+        let param = |name: Token| {
+            declared
+                .remove(&Some(name.text))
+                .map_or_else(|| self.fail(name.span, "the parameter has no type"), Ok)
+        };
+        names.into_iter().map(param).collect()
+    }
+
+    fn param(&mut self, specifiers: &Specifiers<'a>) -> Parsed<Param<'a>> {
+        let Declarator { name, mut ty, .. } = self.declarator(specifiers)?;
         let span = name.map_or(specifiers.span, |name| name.span);
         if specifiers.storage.is_some_and(|class| class != StorageClass::Auto) {
             return self.fail(span, "a parameter takes no storage class");
@@ -169,6 +206,12 @@ impl<'a> Parser<'a, '_> {
         }
         if returns.space() != AddressSpace::Private {
             return self.fail(span, "a function's result cannot have an address space");
+        }
+        if let Some(param) = params
+            .iter()
+            .find(|param| matches!(param.ty.kind, Kind::Void | Kind::Function(_) | Kind::Block(_)))
+        {
+            return self.fail(param.span, format!("a parameter cannot have the type '{}'", param.ty));
         }
         let params = self.arena.alloc_slice_fill_iter(params.iter().map(|param| param.ty.unqualified()));
         Ok(self.arena.alloc(Prototype { params, returns: returns.unqualified() }))

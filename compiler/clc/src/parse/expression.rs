@@ -1,5 +1,6 @@
 //! The grammar of expressions.
 
+use ferrocl_ir::Linkage;
 use ferrocl_ir::source::{AddressSpace, Number};
 use ferrocl_preprocess::{Punct, Span, Token, TokenKind};
 use smallvec::SmallVec;
@@ -214,7 +215,14 @@ impl<'a> Parser<'a, '_> {
             return self.fail(start, format!("a compound literal cannot have the type '{ty}'"));
         }
         let (ty, parts) = self.initialiser(ty.in_space(space))?;
-        self.node(ExprKind::Literal(parts), ty, self.since(start))
+        if !self.frames.is_empty() {
+            return self.node(ExprKind::Literal(parts), ty, self.since(start));
+        }
+        // No function can name it, so whatever reads it by name sees its first value.
+        let id = self.new_static("literal", ty, Linkage::Internal, start);
+        self.program.statics[id].ty.qualifiers.is_const = true;
+        self.program.statics[id].data = Some(self.evaluate(parts)?);
+        self.node(ExprKind::Static(id), ty, self.since(start))
     }
 
     fn measure(&mut self, keyword: Keyword) -> Parsed<Node<'a>> {

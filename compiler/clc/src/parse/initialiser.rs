@@ -170,8 +170,12 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn at_designator(&self) -> bool {
-        self.at(Punct::Dot) || self.at(Punct::LBracket)
+    /// GNU C also has `name: value`.
+    fn starts_designator(&self, distance: usize) -> bool {
+        let token = self.ahead(distance);
+        token.is(Punct::Dot)
+            || token.is(Punct::LBracket)
+            || self.is_name(token) && self.ahead(distance + 1).is(Punct::Colon)
     }
 
     /// Fills an array, struct or union. Gives one more than the highest index filled.
@@ -181,7 +185,7 @@ impl<'a> Parser<'a, '_> {
         loop {
             let mut last = index;
             let is_designated =
-                filling.pending_name.is_some() || filling.pending.is_none() && self.at_designator();
+                filling.pending_name.is_some() || filling.pending.is_none() && self.starts_designator(0);
             if is_designated {
                 (index, last) = self.designator(filling, ty)?;
             }
@@ -190,11 +194,11 @@ impl<'a> Parser<'a, '_> {
                     let (first_part, span) = (filling.parts.len(), self.peek().span);
                     self.check_size(offset.saturating_add(at), span)?;
                     self.require_complete(member, span)?;
-                    if is_designated && (filling.pending_name.is_some() || self.at_designator()) {
+                    if is_designated && (filling.pending_name.is_some() || self.starts_designator(0)) {
                         self.nested(|p| p.members(filling, member, offset + at, Entry::Designated))?;
                     } else {
-                        if is_designated {
-                            self.expect(Punct::Eq)?;
+                        if is_designated && !self.eat(Punct::Eq) {
+                            self.eat(Punct::Colon);
                         }
                         if is_union {
                             filling.clear(offset, ty.size());
@@ -206,12 +210,9 @@ impl<'a> Parser<'a, '_> {
                 }
                 _ => self.excess(filling)?,
             }
-            let next = self.ahead(1);
-            let is_over = !self.at(Punct::Comma) || next.is(Punct::RBrace);
+            let is_over = !self.at(Punct::Comma) || self.ahead(1).is(Punct::RBrace);
             let is_full = is_union || member(ty, index).is_none();
-            if is_over
-                || entry != Entry::Braced && (is_full || next.is(Punct::Dot) || next.is(Punct::LBracket))
-            {
+            if is_over || entry != Entry::Braced && (is_full || self.starts_designator(1)) {
                 return Ok(length);
             }
             self.advance();
@@ -221,7 +222,7 @@ impl<'a> Parser<'a, '_> {
     /// The first and last index that one step of a designator names.
     fn designator(&mut self, filling: &mut Filling<'a>, ty: Ty<'a>) -> Parsed<(u64, u64)> {
         let span = self.peek().span;
-        if filling.pending_name.is_some() || self.eat(Punct::Dot) {
+        if filling.pending_name.is_some() || self.eat(Punct::Dot) || !self.at(Punct::LBracket) {
             let name = filling.pending_name.take().map_or_else(|| self.name(), Ok)?;
             let (layout, index) = self.find_member(ty, name)?;
             filling.pending_name = layout.fields[index].name.is_none().then_some(name);

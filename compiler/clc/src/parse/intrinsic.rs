@@ -21,7 +21,13 @@ enum Intrinsic {
     TypesCompatible,
     Choose,
     IsConstant,
-    Unreachable,
+    /// It does nothing but evaluate its operands.
+    Hint,
+    ByteSwap(Number),
+    Load,
+    Store,
+    /// A built-in function under another name.
+    Renamed(&'static str),
     Memory(MemoryOperation),
     /// A built-in function under GNU C's name, with the types of its operands and its result.
     Alias(&'static str, Number, Number),
@@ -51,7 +57,19 @@ fn find(name: &str) -> Option<Intrinsic> {
         "types_compatible_p" => TypesCompatible,
         "choose_expr" => Choose,
         "constant_p" => IsConstant,
-        "unreachable" => Unreachable,
+        "unreachable" | "prefetch" => Hint,
+        "bswap16" => ByteSwap(Number::USHORT),
+        "bswap32" => ByteSwap(Number::UINT),
+        "bswap64" => ByteSwap(Number::ULONG),
+        "nontemporal_load" => Load,
+        "nontemporal_store" => Store,
+        "isnan" => Renamed("isnan"),
+        "isinf" => Renamed("isinf"),
+        "isfinite" => Renamed("isfinite"),
+        "abs" => Alias("abs", Number::INT, Number::INT),
+        "labs" | "llabs" => Alias("abs", Number::LONG, Number::LONG),
+        "rotateleft32" => Alias("rotate", Number::UINT, Number::UINT),
+        "rotateleft64" => Alias("rotate", Number::ULONG, Number::ULONG),
         "memcpy" => Memory(MemoryOperation::Copy),
         "memmove" => Memory(MemoryOperation::Move),
         "memset" => Memory(MemoryOperation::Fill),
@@ -137,7 +155,22 @@ impl<'a> Parser<'a, '_> {
             (Intrinsic::Choose, &[condition, then, otherwise]) if condition.integer().is_some() => {
                 Ok(if condition.integer() == Some(0) { otherwise } else { then })
             }
-            (Intrinsic::Unreachable, []) => self.node(ExprKind::Statements(&[]), Kind::Void.into(), span),
+            (Intrinsic::Hint, _) => {
+                let nothing = self.node(ExprKind::Statements(&[]), Kind::Void.into(), span)?;
+                args.iter().try_rfold(nothing, |rest, arg| self.comma(arg, rest))
+            }
+            (Intrinsic::ByteSwap(ty), &[value]) => {
+                let (value, count) = (self.assigned(value, ty.into())?, ty.bits / 8);
+                let bytes = self.reinterpret(value, Number::UCHAR.with_lanes(count).into(), span)?;
+                let reversed = self.swizzle(bytes, (0..count).rev().collect(), span)?;
+                self.reinterpret(reversed, ty.into(), span)
+            }
+            (Intrinsic::Load, &[pointer]) => self.dereference(pointer, span),
+            (Intrinsic::Store, &[value, pointer]) => {
+                let target = self.dereference(pointer, span)?;
+                self.assign(target, value, span)
+            }
+            (Intrinsic::Renamed(builtin), _) => self.call_overloaded(builtin, &[], args, span),
             (Intrinsic::ShuffleVector, &[a, b, ref picks @ ..])
                 if a.ty.vector().is_some() && a.ty.matches(b.ty) =>
             {

@@ -31,6 +31,8 @@ pub enum Keyword {
     StaticAssert,
     Extension,
     Asm,
+    AutoType,
+    LocalLabel,
     If,
     Else,
     For,
@@ -112,6 +114,8 @@ const EVERY_VERSION: &[(&str, Keyword)] = {
         ("_Static_assert", StaticAssert),
         ("__extension__", Extension),
         ("__asm __asm__", Asm),
+        ("__auto_type", AutoType),
+        ("__label__", LocalLabel),
         ("if", If),
         ("else", Else),
         ("for", For),
@@ -164,6 +168,7 @@ impl Keyword {
                 | Union
                 | Enum
                 | Typeof
+                | AutoType
                 | Pipe
                 | Const
                 | Volatile

@@ -30,10 +30,12 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn floating(&mut self, text: &str, span: Span) -> Parsed<Node<'a>> {
-        let (digits, suffix) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
+        let digits =
+            text.strip_suffix("f16").unwrap_or(text.trim_end_matches(|c: char| c.is_ascii_alphabetic()));
+        let suffix = &text[digits.len()..];
         let ty = match suffix {
             "f" | "F" => Some(Number::FLOAT),
-            "h" | "H" => Some(Number::HALF),
+            "h" | "H" | "f16" => Some(Number::HALF),
             "" if self.options.single_precision_constants => Some(Number::FLOAT),
             "" | "l" | "L" => Some(Number::DOUBLE),
             _ => None,

@@ -149,8 +149,10 @@ impl Parser<'_, '_> {
         self.repeated_items = self.repeated_items.saturating_add(count);
         if self.repeated_items > limits::REPEATED_ITEMS {
             let limit = limits::REPEATED_ITEMS;
-            return self
-                .fail(span, format!("more elements or members are repeated than the limit of {limit}"));
+            return self.fail(
+                span,
+                format!("the program repeats more elements, members or overloads than the limit of {limit}"),
+            );
         }
         Ok(())
     }

@@ -176,8 +176,8 @@ impl<'a> Parser<'a, '_> {
         self.advance();
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
-        let tag = if self.at(Punct::LBrace) { None } else { Some(self.name()?) };
-        let name = tag.map(|tag| self.text(tag.text));
+        let tag = if self.at(Punct::LBrace) || self.at(Punct::Colon) { None } else { Some(self.name()?) };
+        let (name, fixed) = (tag.map(|tag| self.text(tag.text)), self.underlying_type()?);
         let known = tag.and_then(|tag| self.known_tag(tag));
         match (tag, known) {
             (Some(tag), Some(ty)) if !ty.is_integer() => return self.wrong_tag(tag),
@@ -194,16 +194,31 @@ impl<'a> Parser<'a, '_> {
         let kind = if least < 0 { NumberKind::Signed } else { NumberKind::Unsigned };
         let widths = [8, 16, 32].into_iter().filter(|&bits| attributes.is_packed || bits == 32);
         let mut candidates = widths.map(|bits| Number::scalar(kind, bits));
-        let ty = candidates
-            .find(|&ty| holds(ty, least) && holds(ty, greatest))
-            .unwrap_or(Number::scalar(kind, 64));
-        for &(name, value) in enumerators.iter().filter(|enumerator| !holds(Number::INT, enumerator.1)) {
+        let holds_all = |&ty: &Number| holds(ty, least) && holds(ty, greatest);
+        let ty = fixed.or(candidates.find(holds_all)).unwrap_or(Number::scalar(kind, 64));
+        if !holds_all(&ty) {
+            return self.fail(self.previous, format!("'{ty}' cannot hold every enumerator"));
+        }
+        for &(name, value) in enumerators.iter().filter(|each| fixed.is_some() || !holds(Number::INT, each.1))
+        {
             self.scopes.bind(name.text, name.span, enumerator(value, ty));
         }
         if let Some(tag) = tag {
             self.scopes.bind(tag.text, tag.span, Entity::Tag(ty.into()));
         }
         Ok((ty.into(), name))
+    }
+
+    fn underlying_type(&mut self) -> Parsed<Option<Number>> {
+        if !self.at(Punct::Colon) || !self.starts_type(self.ahead(1)) {
+            return Ok(None);
+        }
+        self.advance();
+        let specifiers = self.specifiers()?;
+        if !specifiers.ty.is_integer() {
+            return self.fail(specifiers.span, "an enumeration's type must be an integer");
+        }
+        Ok(specifiers.ty.number())
     }
 
     fn enumerators(&mut self) -> Parsed<Vec<(Token, i128)>> {

@@ -86,6 +86,7 @@ impl<'a> Parser<'a, '_> {
         let (mut words, mut qualifiers) = (Words::default(), Qualifiers::default());
         let (mut access, mut is_pipe) = (None, false);
         loop {
+            self.skip_bracketed_attributes()?;
             if self.qualifier(&mut qualifiers)? || self.compound_specifier(&mut found, &mut words)? {
                 continue;
             }
@@ -174,6 +175,7 @@ impl<'a> Parser<'a, '_> {
                     }
                 })?);
             }
+            Some(Keyword::AutoType) => words.name(self.deduced_type()?),
             Some(Keyword::Alignas) => {
                 self.advance();
                 let align = self.parenthesised(|p| match p.starts_type(p.peek()) {
@@ -185,6 +187,17 @@ impl<'a> Parser<'a, '_> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Reads the initialiser of `__auto_type name = value` for its type, and leaves the cursor at the name.
+    fn deduced_type(&mut self) -> Parsed<Ty<'a>> {
+        self.advance();
+        let (position, name) = (self.position, self.name()?);
+        self.expect(Punct::Eq)?;
+        let value = self.nested(|p| p.scoped(Self::assignment))?;
+        self.repeat_items((self.position - position) as u64, name.span)?;
+        self.position = position;
+        Ok(self.value(value)?.ty.unqualified())
     }
 
     /// Takes a qualifier, if one comes next.

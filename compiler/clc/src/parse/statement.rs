@@ -18,6 +18,8 @@ pub struct Jumps {
     /// For each named label that is defined, the statement expression that holds it.
     labels: PrimaryMap<LabelId, Option<usize>>,
     named: FxHashMap<Symbol, LabelId>,
+    /// The meanings that `__label__` has hidden.
+    hidden: Vec<(Symbol, Option<LabelId>)>,
     /// Each with its position.
     gotos: Vec<(Token, LabelId, usize)>,
     /// The positions that each statement expression spans. The function's body is number 0, and not listed.
@@ -45,7 +47,7 @@ impl<'a> Parser<'a, '_> {
 
     /// A compound statement, in the current scope.
     pub(super) fn braces(&mut self, out: &mut List<'a>) -> Parsed<()> {
-        let contracts = self.pragmas.contracts;
+        let (contracts, hidden) = (self.pragmas.contracts, self.jumps().hidden.len());
         self.expect(Punct::LBrace)?;
         while !self.at(Punct::RBrace) && self.peek().kind != TokenKind::End {
             let start = self.position;
@@ -54,6 +56,11 @@ impl<'a> Parser<'a, '_> {
             }
         }
         self.pragmas.contracts = contracts;
+        let jumps = self.jumps();
+        for (name, label) in jumps.hidden.drain(hidden..).rev() {
+            jumps.named.remove(&name);
+            jumps.named.extend(label.map(|label| (name, label)));
+        }
         self.expect(Punct::RBrace)
     }
 
@@ -74,6 +81,7 @@ impl<'a> Parser<'a, '_> {
         if is_labelled && self.at(Punct::RBrace) {
             return Ok(());
         }
+        self.skip_bracketed_attributes()?;
         let unroll = self.loop_hint()?;
         match self.keyword() {
             Some(Keyword::If) => return self.if_chain(out),
@@ -85,11 +93,30 @@ impl<'a> Parser<'a, '_> {
                 out.push(Statement::Goto(self.jump()?))
             }
             Some(Keyword::Return) => self.return_statement(out)?,
-            Some(Keyword::Asm) => return self.fail(self.peek().span, "inline assembly is not supported"),
+            Some(Keyword::Asm) => self.empty_assembly()?,
+            Some(Keyword::LocalLabel) => self.local_labels()?,
             _ if self.at(Punct::LBrace) => return self.nested(|p| p.scoped(|p| p.braces(out))),
             _ => return self.simple_statement(out),
         }
         self.expect(Punct::Semicolon)
+    }
+
+    /// Programs use a statement with no instructions to hold back an optimiser. It computes nothing.
+    fn empty_assembly(&mut self) -> Parsed<()> {
+        let span = self.advance().span;
+        self.eat_keyword(Keyword::Volatile);
+        if self.text(self.ahead(1).text) != "\"\"" || self.ahead(2).kind == TokenKind::String {
+            return self.fail(span, "inline assembly is not supported");
+        }
+        self.skip_parentheses()
+    }
+
+    fn local_labels(&mut self) -> Parsed<()> {
+        while self.eat_keyword(Keyword::LocalLabel) || self.eat(Punct::Comma) {
+            let (name, label, jumps) = (self.name()?.text, self.new_label(), self.jumps());
+            jumps.hidden.push((name, jumps.named.insert(name, label)));
+        }
+        Ok(())
     }
 
     /// A declaration, an expression or nothing, and a semicolon.

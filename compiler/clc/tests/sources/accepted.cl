@@ -95,6 +95,20 @@ kernel void library(global int *p, local int *l, read_only image2d_t from, write
     __builtin_memcpy(p, tile, sizeof tile);
 }
 
+constant struct { int a; short b[2]; bool c; } fixed = { b: { [1] 7 }, c: 2 };
+constant float derived = fixed.b[1] + "abc"[1];
+enum tiny : char { LEAST = -128 };
+_Static_assert(derived == 105 && fixed.c == 1 && fixed.a == 0 && &fixed.b[2] - fixed.b == 2 && sizeof LEAST == 1, "");
+_Static_assert(__builtin_bswap32(0x01020304) == 0x04030201 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "");
+#define HALVED(x) ({ __label__ again; __auto_type v = (x); again: if (v > 9) { v /= 2; goto again; } v; })
+[[nodiscard]] int old_style(a, p, b) int a, b; global int *p; {
+    [[maybe_unused]] union either { int i; float f; } u = (union either)(1.f16 + 1.f);
+    __asm__ volatile("" ::: "memory");
+    __builtin_prefetch(p, 0, 3);
+    __builtin_nontemporal_store(__builtin_abs(a), p);
+    return HALVED(HALVED(a)) + HALVED(b) + __builtin_isnan(u.f);
+}
+
 #if !__has_builtin(__builtin_expect) || !__has_attribute(overloadable) || __has_builtin(nonesuch)
 #error
 #endif
