@@ -1,7 +1,7 @@
 //! Entry points, and the functions that kernels enqueue.
 
 use ferrocl_ir::source::{AddressSpace, ImageKind, SourceType};
-use ferrocl_ir::{ArgInfo, KernelInfo};
+use ferrocl_ir::{ArgInfo, KernelInfo, Linkage};
 use spirv::ExecutionMode;
 
 use crate::binary::Operands;
@@ -32,6 +32,11 @@ fn type_name(ty: &SourceType) -> String {
 impl Unit<'_> {
     pub fn add_kernel(&mut self, id: Id, name: &str) -> Result<()> {
         let mut kernel = self.kernel(id, name.into(), None)?;
+        // Profiles and dumps go by the function's name.
+        let function = &mut self.module.functions[kernel.function];
+        if function.linkage == Linkage::Internal {
+            function.name = name.into();
+        }
         for mode in self.annotations.modes.get(&id).into_iter().flatten() {
             mode.read(|operands| self.apply_mode(&mut kernel, operands))?;
         }

@@ -1,7 +1,7 @@
 //! Blocks, branches, phis and calls.
 
 use ferrocl_ir::{Block, Builder, Function, Loc, Op as Ir, Terminator, Type, Unroll, Value, Variable};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{LoopControl, Op};
 
 use super::{Body, Target, Typed};
@@ -23,6 +23,7 @@ struct Flow<'a, 'u, 'i> {
     starts: FxHashMap<Id, Block>,
     /// Expanding an instruction may add blocks, so one of SPIR-V's can end elsewhere than it starts.
     ends: FxHashMap<Id, Block>,
+    escaping: FxHashSet<Id>,
     current: Option<Id>,
     hints: FxHashMap<Block, Unroll>,
     phis: Vec<(Instruction<'i>, Ty, Inbox)>,
@@ -51,8 +52,16 @@ pub fn define(
         })?;
     }
     let (ends, hints) = Default::default();
-    let mut flow =
-        Flow { body, returns: prototype.returns, starts, ends, current: None, hints, phis: Vec::new() };
+    let mut flow = Flow {
+        body,
+        returns: prototype.returns,
+        starts,
+        ends,
+        escaping: super::promote::escaping(blocks),
+        current: None,
+        hints,
+        phis: Vec::new(),
+    };
     for instruction in blocks {
         instruction.read(|operands| flow.instruction(instruction, operands))?;
     }
@@ -97,6 +106,7 @@ impl<'i> Flow<'_, '_, 'i> {
                     (self.start(header)?, hints.into_iter().find(|hint| control.contains(hint.0)));
                 self.hints.extend(hint.map(|hint| (header, hint.1)));
             }
+            (Op::Variable, _) if body.promote(operands, &self.escaping)? => {}
             (Op::Phi, _) => self.phi(instruction, operands)?,
             (
                 Op::Branch

@@ -28,6 +28,10 @@ fn private(pointer: Value) -> Place {
 impl Body<'_, '_> {
     pub(super) fn memory_statement(&mut self, op: Op, operands: &mut Operands) -> Result<Option<()>> {
         match op {
+            Op::Store if let Some(&variable) = operands.0.first().and_then(|id| self.promoted.get(id)) => {
+                let [_, object] = self.operands(operands)?;
+                self.b.set(variable, object.value);
+            }
             Op::Store => {
                 let [pointer, object] = self.operands(operands)?;
                 let (space, ty) = self.unit.pointee(pointer.ty)?;
@@ -76,6 +80,12 @@ impl Body<'_, '_> {
                     self.store_private(memory, initial);
                 }
                 memory
+            }
+            Op::Load
+                if !target.ty.is_aggregate()
+                    && let Some(&variable) = operands.0.first().and_then(|id| self.promoted.get(id)) =>
+            {
+                self.b.get(variable)
             }
             Op::Load => {
                 let pointer = self.operand(operands)?;

@@ -12,9 +12,10 @@ mod image;
 mod library;
 mod memory;
 mod pipe;
+mod promote;
 mod work_item;
 
-use ferrocl_ir::{Builder, CastOp, Function, Op as Ir, Type, Value};
+use ferrocl_ir::{Builder, CastOp, Function, Op as Ir, Type, Value, Variable};
 use rustc_hash::FxHashMap;
 use spirv::Op;
 
@@ -52,11 +53,13 @@ pub struct Body<'a, 'u> {
     unit: &'u mut Unit<'a>,
     b: Builder<'u>,
     values: FxHashMap<Id, Typed>,
+    /// The variables that have no memory.
+    promoted: FxHashMap<Id, Variable>,
 }
 
 impl<'a, 'u> Body<'a, 'u> {
     pub fn new(unit: &'u mut Unit<'a>, b: Builder<'u>) -> Self {
-        Body { unit, b, values: FxHashMap::default() }
+        Body { unit, b, values: FxHashMap::default(), promoted: FxHashMap::default() }
     }
 
     /// Any instruction but those that shape the function.
