@@ -105,9 +105,12 @@ impl Estimator<'_> {
             let waits =
                 if schedule.is_divergent { 1.0 + 0.12 * (analysis.tile.items() as f32).log2() } else { 1.0 };
             costs[index] = once * waits * trips.unwrap_or(UNKNOWN_TRIPS)
-                + if trips.is_some() { 2.0 } else { MISPREDICTION };
+                + if trips.is_some() { 1.0 } else { MISPREDICTION };
         }
-        Cost { cycles: costs[0], bounded }
+        // Masks in general registers are slow, and there are too few of those.
+        let diverges =
+            analysis.schedule.levels.iter().flat_map(|level| &level.steps).any(|step| step.is_divergent);
+        Cost { cycles: costs[0] * if diverges && analysis.tile.width == 1 { 2.0 } else { 1.0 }, bounded }
     }
 
     /// Whether the batch takes just one of two ways on from a place, neither of which leaves.
@@ -329,7 +332,9 @@ impl Estimator<'_> {
                     8.0,
                 )
             }
-            Pattern::Scattered if used == 1.0 => (single * width, 20.0 + width),
+            Pattern::Scattered if used == 1.0 => {
+                (single * width * if group.field_bytes < 4 { 1.3 } else { 1.0 }, 20.0 + width)
+            }
             Pattern::Scattered => (by_record + if affine.is_some() { 0.0 } else { width }, 20.0 + width),
         }
     }

@@ -81,7 +81,7 @@ pub fn choose<'a>(
         };
         singles.extend(planner.evaluate(&body, mapping, &[tile])?);
     }
-    let unsplit = singles.iter().find(|plan| plan.tile.width == 1 && whole.is_some()).cloned();
+    let scalar = singles.iter().find(|plan| plan.tile.width == 1).cloned();
     let single = cheapest(singles)?;
     if traits.has_calls || traits.polls {
         return Ok(single);
@@ -96,7 +96,7 @@ pub fn choose<'a>(
     }
     let mut plans = vec![single.clone()];
     for plan in
-        Some(single).filter(|plan| plan.tile.width > 1).into_iter().chain(unsplit).filter(|_| setup.thorough)
+        Some(single).filter(|plan| plan.tile.width > 1).into_iter().chain(scalar).filter(|_| setup.thorough)
     {
         plans.extend(planner.evaluate(&plan.body, plan.mapping, &planner.tiles(&plan))?);
     }
@@ -166,8 +166,8 @@ impl<'a> Planner<'a, '_> {
         let others = (0..3).filter(|&d| d != vector.along);
         let across = others.rev().max_by_key(|&d| extent[usize::from(d)].min(4)).unwrap_or(vector.across);
         let most_columns = extent[usize::from(vector.along)].div_ceil(vector.width.into());
-        let keeps_order = !self.traits.is_ordered;
-        let most_rows = if keeps_order { extent[usize::from(across)] } else { 1 };
+        let most_rows =
+            if !self.traits.is_ordered && vector.width > 1 { extent[usize::from(across)] } else { 1 };
         let mut tiles = Vec::new();
         for (columns, rows) in
             [1, 2, 4, 8, 16].into_iter().flat_map(|rows| [1, 2, 4, 8, 16].map(|columns| (columns, rows)))

@@ -1,6 +1,7 @@
 //! Addresses as sums, so that accesses a constant distance apart can be told.
 
-use ferrocl_ir::{BinaryOp, CastOp, Flags, Function, Op, Value};
+use cranelift_entity::EntitySet;
+use ferrocl_ir::{BinaryOp, CastOp, Flags, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// The sum of each value times its factor, and `constant`.
@@ -68,4 +69,17 @@ pub fn split_root(f: &Function, mut pointer: Value) -> (Value, SmallVec<[Value; 
         pointer = f[pointer].args[0];
     }
     (pointer, offsets)
+}
+
+/// The values that a function computes its addresses from.
+pub fn ingredients(f: &Function) -> EntitySet<Value> {
+    let is_access = |value: &Value| matches!(f[*value].op, Op::Load(_) | Op::Store(_) | Op::Atomic { .. });
+    let mut work: Vec<Value> = f.insts().filter(is_access).map(|access| f[access].args[0]).collect();
+    let mut found = EntitySet::new();
+    while let Some(value) = work.pop() {
+        if found.insert(value) && !is_access(&value) {
+            work.extend(f[value].args.iter().filter(|&&arg| f[arg].ty != Type::BOOL));
+        }
+    }
+    found
 }

@@ -24,6 +24,8 @@ use range::Ranges;
 use schedule::Schedule;
 use shape::{Lanes, Shape};
 
+const SHORT_LOOP: f32 = 40.0;
+
 /// How one function runs for one tile.
 pub struct Analysis<'f> {
     pub function: &'f Function,
@@ -34,6 +36,8 @@ pub struct Analysis<'f> {
     pub schedule: Schedule,
     shapes: SecondaryMap<Value, Option<Shape>>,
     slopes: SecondaryMap<Value, slope::Known>,
+    /// The values that addresses are computed from. Only their strides are worth a guess.
+    in_addresses: EntitySet<Value>,
     /// Values that are affine only when a check of their own says so.
     pub speculated: EntitySet<Value>,
     /// Blocks before which nothing has had an effect, so that the batch can still start again in other code.
@@ -63,6 +67,7 @@ impl<'f> Analysis<'f> {
             schedule: Schedule::new(function, &nest, |_| false),
             shapes: SecondaryMap::new(),
             slopes: SecondaryMap::new(),
+            in_addresses: address::ingredients(function),
             speculated: EntitySet::new(),
             restartable: EntitySet::new(),
             coherent: EntitySet::new(),
@@ -100,7 +105,7 @@ impl<'f> Analysis<'f> {
                     continue;
                 }
                 let is_guard = self.restartable.contains(block)
-                    && self.nest.depth(block) == 0
+                    && self.is_asked_seldom(block)
                     && !f[block].insts.iter().any(|&value| f[value].op.has_effect())
                     && self.is_edge_test(condition, 8);
                 if is_guard {
@@ -171,6 +176,18 @@ impl<'f> Analysis<'f> {
             }
         }
         rose
+    }
+
+    /// Whether a branch leaves no loop and stands in short ones only, as the bounds checks of a stencil do.
+    /// In a long loop nearly every batch would see its lanes disagree once.
+    fn is_asked_seldom(&self, block: Block) -> bool {
+        let (f, nest) = (self.function, &self.nest);
+        nest.enclosing(block).filter(|&(index, _)| index > 0).all(|(index, _)| {
+            let level = &nest.levels[index];
+            let trips = counter::trip_count(f, level.nodes[0], level.nodes[level.nodes.len() - 1]);
+            trips.is_some_and(|trips| trips <= SHORT_LOOP)
+                && !f[block].terminator.successors().iter().any(|&next| level.exit == Some(next))
+        })
     }
 
     /// Whether a condition only compares ids with bounds, so that few batches see both answers.

@@ -119,10 +119,6 @@ impl Nest {
         Err(Error::shape("control flow is irreducible"))
     }
 
-    pub fn depth(&self, block: Block) -> u32 {
-        self.levels[self.level_of[block]].depth
-    }
-
     /// The loop that a node of level `index` stands for.
     pub fn inner_loop(&self, index: usize, node: Block) -> Option<usize> {
         Some(self.level_of[node]).filter(|&inner| inner != index)

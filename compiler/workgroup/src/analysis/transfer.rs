@@ -28,7 +28,7 @@ impl Analysis<'_> {
         };
         match lanes {
             Some(lanes) => (Shape { lanes, spread }, false),
-            None => match self.likely_stride(value) {
+            None => match self.likely_stride(value).filter(|_| self.in_addresses.contains(value)) {
                 Some(stride) => (
                     Shape { lanes: Lanes::Affine(Affine { stride, loose_bits: 0, guarded: true }), spread },
                     true,

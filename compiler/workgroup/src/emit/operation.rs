@@ -21,7 +21,10 @@ impl Emitter<'_, '_> {
         self.may_restart = self.analysis.restartable.contains(block);
         let is_arithmetic = |value: Value| {
             use Op::*;
-            matches!(source[value].op, Unary(_) | Binary(_) | Ternary(_) | ICmp(_) | FCmp(_) | Select | Cast(_) | PtrAdd)
+            matches!(
+                source[value].op,
+                Unary(_) | Binary(_) | Ternary(_) | ICmp(_) | FCmp(_) | Select | Cast(_) | PtrAdd
+            )
         };
         for run in source[block].insts.chunk_by(|&x, &y| is_arithmetic(x) && is_arithmetic(y)) {
             let (value, inst) = (run[0], &source[run[0]]);
@@ -62,7 +65,9 @@ impl Emitter<'_, '_> {
 
     /// One vector at a time, so that few temporaries are alive at once.
     fn arithmetic(&mut self, run: &[Value]) {
-        for (vector, &value) in (0..self.tile.vectors()).flat_map(|vector| run.iter().map(move |value| (vector, value))) {
+        for (vector, &value) in
+            (0..self.tile.vectors()).flat_map(|vector| run.iter().map(move |value| (vector, value)))
+        {
             if self.shape(value).spread.copy_of(self.tile, vector) == self.forms[value].len() {
                 self.b.loc = self.source[value].loc;
                 let form = self.compute(value, vector);
@@ -146,7 +151,16 @@ impl Emitter<'_, '_> {
             }
             Op::Binary(op) if super::divide::is_division(&inst.op) => {
                 let (x, y) = (self.lanes(inst.args[0], vector), self.operand(inst.args[1], vector));
-                return self.divide(op, x, y);
+                // Signed conversions are quicker, and a divisor of 2^31 gives the same results as all above it.
+                let is_short =
+                    inst.ty == Type::I32 && is_positive(inst.args[0]) && self.b.constant(y).is_none();
+                let signed = match op {
+                    BinaryOp::UDiv if is_short => BinaryOp::SDiv,
+                    BinaryOp::URem if is_short => BinaryOp::SRem,
+                    _ => return self.divide(op, x, y),
+                };
+                let y = self.b.binary_imm(BinaryOp::UMin, y, i32::MIN.into());
+                return self.divide(signed, x, y);
             }
             _ => false,
         };

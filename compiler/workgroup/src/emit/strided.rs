@@ -1,7 +1,7 @@
 //! Records that follow each other in memory: wide accesses and shuffles.
 
 use ferrocl_abi::isa::Isa;
-use ferrocl_ir::{Access, BinaryOp, CastOp, IntPredicate, Op, Type, Value};
+use ferrocl_ir::{Access, BinaryOp, CastOp, IntPredicate, Op, Type, UnaryOp, Value};
 
 use super::Emitter;
 use super::gather::Places;
@@ -10,6 +10,7 @@ use super::shuffle::{ANY, deinterleave, interleave, pack, reverse, slice, unpack
 use crate::setup::SCRAP_BYTES;
 
 const CACHE_LINE: u32 = 64;
+const PAGE: i64 = 4096;
 
 /// A stretch of memory, and for each element of it the lane that accesses it.
 struct Stretch {
@@ -49,18 +50,34 @@ impl Emitter<'_, '_> {
         if self.is_full(transfer.mask) {
             return whole(self);
         }
-        if !is_store && pitch.abs() == 1 {
+        let may_overread = !is_store && pitch > 0 && self.version.setup.thorough && !transfer.access.volatile;
+        if !is_store && pitch.abs() == 1 && !(may_overread && size < 4) {
             return self.strided(transfer, start, pitch);
         }
         let partial = |e: &mut Self| match size < 4 || goes_by_record {
             true => by_record(e, transfer),
             false => e.strided(transfer, start, pitch),
         };
-        let is_whole = self.b.all(transfer.mask);
+        let is_whole = if may_overread {
+            self.is_readable(transfer.mask, start, reach)
+        } else {
+            self.b.all(transfer.mask)
+        };
         self.choose(is_whole, whole, |e| {
             let is_needed = if is_store { e.b.any(transfer.mask) } else { e.b.int(Type::BOOL, 1) };
             e.choose(is_needed, partial, |_| Vec::new())
         })
+    }
+
+    /// Whether all lanes may read: they are all active, or lie in one page with a lane that is.
+    fn is_readable(&mut self, mask: Value, start: Value, reach: u64) -> Value {
+        let b = &mut self.b;
+        let address = b.cast(CastOp::PtrToInt, start, Type::I64);
+        let in_page = b.binary_imm(BinaryOp::And, address, PAGE - 1);
+        let fits = b.icmp_imm(IntPredicate::Sle, in_page, PAGE - reach as i64);
+        let (any, all) = (b.any(mask), b.all(mask));
+        let fits = b.unary(UnaryOp::Freeze, fits);
+        b.select(fits, any, all)
     }
 
     /// Reads and rewrites whole stretches of the arena, which has scrap at both ends for those that stick out.
