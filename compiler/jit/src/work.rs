@@ -29,7 +29,9 @@ impl Weight {
 fn weigh(module: &Module, id: FuncId, known: &mut SecondaryMap<FuncId, Weight>) -> Weight {
     if known[id].operations == 0 {
         let (f, mut seen) = (&module.functions[id], EntitySet::new());
-        let closes_loop = |block: Block| seen.insert(block) && f[block].terminator.successors().iter().any(|&next| seen.contains(next));
+        let closes_loop = |block: Block| {
+            seen.insert(block) && f[block].terminator.successors().iter().any(|&next| seen.contains(next))
+        };
         let mut has_loops = cfg::reverse_post_order(f).into_iter().any(closes_loop);
         let operations = |value: Value| match f[value].op {
             Op::Call(callee) => {
@@ -49,10 +51,18 @@ fn weigh(module: &Module, id: FuncId, known: &mut SecondaryMap<FuncId, Weight>) 
 
 /// In operations.
 pub fn guess(source: &Source, items: u64, facts: &Facts, request: &Request) -> u64 {
-    let integers = facts.args.iter().filter_map(|arg| if let &ArgFacts::Integer(value) = arg { Some(value) } else { None });
-    let trips = if source.weight.has_loops { integers.max().unwrap_or(0).clamp(*TRIPS.start(), *TRIPS.end()) } else { 1 };
+    let integers = facts
+        .args
+        .iter()
+        .filter_map(|arg| if let &ArgFacts::Integer(value) = arg { Some(value) } else { None });
+    let trips = if source.weight.has_loops {
+        integers.max().unwrap_or(0).clamp(*TRIPS.start(), *TRIPS.end())
+    } else {
+        1
+    };
     let computed = items.saturating_mul(source.weight.operations).saturating_mul(trips);
-    let bytes: u64 = request.arguments.iter().filter_map(extent_of).map(|(start, end)| (end - start) as u64).sum();
+    let bytes: u64 =
+        request.arguments.iter().filter_map(extent_of).map(|(start, end)| (end - start) as u64).sum();
     // A launch may touch only a little of large buffers.
     computed.saturating_add(bytes.saturating_mul(OPERATIONS_PER_BYTE).min(computed.saturating_mul(8)))
 }

@@ -83,7 +83,7 @@ fn with_addresses(op: &Op, from: Type, to: Type, args: &[Lane]) -> Option<Lane> 
         _ => {
             let [x, y] = [0, 1].map(|index| args.get(index).map_or(0, |arg| arg.bits));
             if from.is_float() { on_floats(op, from, to, x, y) } else { on_integers(op, from, to, x, y) }
-                .or_else(|| if let Op::Const(bits) = op { Some(*bits) } else { None })?
+                .or(if let Op::Const(bits) = op { Some(*bits) } else { None })?
                 .into()
         }
     })

@@ -184,8 +184,7 @@ impl Area {
     fn of<'a>(&self, image: &'a Arc<Memory>) -> Result<ImageRegion<'a>> {
         let (Area(Origin(given), region), length) = (self, image.image()?.origin_length());
         // SAFETY: `from_c`'s caller promised an origin that suits the image.
-        let read =
-            |index: usize| if index < length { unsafe { given.add(index).read_unaligned() } } else { 0 };
+        let read = |axis: usize| if axis < length { unsafe { given.add(axis).read_unaligned() } } else { 0 };
         Ok(ImageRegion { image, origin: std::array::from_fn(read), region: *region })
     }
 }

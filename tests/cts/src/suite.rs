@@ -14,8 +14,8 @@ const OUT_OF_SCOPE: [&str; 3] = ["gl", "spir", "extensions/cl_ext_cxx_for_opencl
 const UNLISTED: &str = "extensions/cl_ext_buffer_device_address/test_cl_ext_buffer_device_address";
 /// This suite tests nothing when it is given the one name that it lists.
 const NAMELESS: &str = "conversions";
-/// A sub-test that prints this reports a pass all the same.
-const SKIPPED_AS_WIMPY: &str = "Wimpy mode enabled, skipping test";
+/// A sub-test that prints one of these reports a pass all the same.
+const SKIPPED_AS_WIMPY: [&str; 2] = ["Wimpy mode enabled, skipping", "in wimpy mode, skipping"];
 
 #[derive(Debug, PartialEq)]
 pub struct Suite {
@@ -81,7 +81,8 @@ impl Suite {
         command.env("CL_CONFORMANCE_RESULTS_FILENAME", results.path());
         let status = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).status()?;
         let results: serde_json::Value = serde_json::from_slice(&fs::read(&results)?).unwrap_or_default();
-        let skipped = String::from_utf8_lossy(&fs::read(log)?).contains(SKIPPED_AS_WIMPY);
+        let printed = String::from_utf8_lossy(&fs::read(log)?).into_owned();
+        let skipped = SKIPPED_AS_WIMPY.iter().any(|notice| printed.contains(notice));
         Ok(match (status.signal(), results["results"][sub_test].as_str()) {
             (Some(libc::SIGXCPU | libc::SIGALRM), _) => Verdict::Timeout,
             (Some(_), _) => Verdict::Crash,
@@ -123,7 +124,7 @@ mod tests {
         assert_eq!(verdict(r#""one": "pass""#, "exit 0"), Verdict::Pass);
         assert_eq!(verdict(r#""one": "skip""#, "exit 0"), Verdict::Skip);
         assert_eq!(verdict(r#""one": "pass""#, "exit 1"), Verdict::Fail);
-        assert_eq!(verdict(r#""one": "pass""#, &format!("echo {SKIPPED_AS_WIMPY}")), Verdict::Skip);
+        assert_eq!(verdict(r#""one": "pass""#, "echo Wimpy mode enabled, skipping"), Verdict::Skip);
         assert_eq!(verdict("", "exit 0"), Verdict::Fail);
         assert_eq!(verdict(r#""one": "pass""#, "kill -TERM $$"), Verdict::Crash);
         assert_eq!(verdict("", "kill -ALRM $$"), Verdict::Timeout);

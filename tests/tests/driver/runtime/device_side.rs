@@ -62,8 +62,8 @@ fn a_pipe_takes_its_capacity_and_no_more() {
     }";
     let cl = Cl::new();
     // SAFETY: the context is live.
-    let pipe =
-        Mem { raw: create(|code| unsafe { clCreatePipe(cl.context, 0, 4, 1000, null(), code) }).unwrap() };
+    let raw = create(|code| unsafe { clCreatePipe(cl.context, 0, 4, 1000, null(), code) });
+    let pipe = Mem { raw: raw.unwrap() };
     let (program, refused, seen) =
         (cl.program(source, "-cl-std=CL3.0"), cl.zeroed::<i32>(1), cl.zeroed::<i32>(1000));
     for round in 1..=3 {

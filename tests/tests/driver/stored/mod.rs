@@ -65,7 +65,8 @@ fn sources_and_headers_build_however_they_were_saved() {
         };
         text.split_inclusive('\n').flat_map(line).collect()
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 6] = [
         &|text| text.into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replace('\n', "\r").into(),
@@ -120,11 +121,9 @@ fn a_cache_that_cannot_be_made_only_costs_time() {
 fn a_disk_that_takes_no_more_only_costs_time() {
     let folder = driver::scratch().join("full");
     run_in_child_with_cache(&folder, || {
+        let limit = libc::rlimit { rlim_cur: 64, rlim_max: 64 };
         // SAFETY: the limit is a valid struct, and only this child process is bound by it.
-        assert_eq!(
-            unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 64, rlim_max: 64 }) },
-            0
-        );
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
     });
     assert_eq!(cache_entries(&folder), Vec::<PathBuf>::new());
 }
