@@ -3,9 +3,11 @@
 use ferrocl_abi::isa::Isa;
 use ferrocl_abi::limits::SUB_GROUP_SIZES;
 use ferrocl_ir::builtin::{Environment, Signature, Stage};
-use ferrocl_ir::{Builder, Function, MathMode, Module, Op, Terminator, Type};
+use ferrocl_ir::source::Number;
+use ferrocl_ir::{Builder, Function, Linkage, MathMode, Module, Op, Terminator, Type};
+use ferrocl_llvm::{Effort, LoadedObject, Options};
 
-use crate::definition::scalars;
+use crate::definition::{scalars, signature};
 
 const NAMES: &str = "get_global_id get_global_linear_id get_sub_group_size get_num_sub_groups barrier mem_fence \
     sub_group_barrier atomic_work_item_fence abs abs_diff add_sat sub_sat hadd rhadd clz rotate mul_hi mad_hi \
@@ -29,7 +31,7 @@ const SUB_GROUP_NAMES: &str = "sub_group_any sub_group_elect sub_group_non_unifo
     sub_group_inverse_ballot sub_group_ballot_inclusive_scan sub_group_ballot_find_msb get_sub_group_gt_mask \
     intel_sub_group_block_read intel_sub_group_block_write4";
 
-fn check(name: &str, signature: &Signature, isa: Isa, sub_group_size: u32) {
+fn check(name: &str, signature: &Signature, isa: Isa, sub_group_size: u32) -> Module {
     let mut scratch = Function::new("", &[], Type::VOID);
     let marker = crate::call(&mut Builder::new(&mut scratch), name, signature, MathMode::default(), &[]);
     let Op::Builtin(call) = &scratch[marker].op else { panic!("`{name}` is not a call") };
@@ -49,13 +51,15 @@ fn check(name: &str, signature: &Signature, isa: Isa, sub_group_size: u32) {
             assert_eq!(crate::host_function(host.symbol), Some(host));
         }
     }
+    function.linkage = Linkage::Export;
     module.functions.push(function);
     assert_eq!(module.verify(), Ok(()), "{signature:?} on {isa:?} with sub-groups of {sub_group_size}");
+    module
 }
 
 fn check_overloads(name: &str, isa: Isa, sub_group_size: u32) {
     let signatures = crate::overloads(name).unwrap_or_else(|| panic!("`{name}` is missing"));
-    signatures.iter().for_each(|signature| check(name, signature, isa, sub_group_size));
+    signatures.iter().for_each(|signature| drop(check(name, signature, isa, sub_group_size)));
 }
 
 #[test]
@@ -82,6 +86,22 @@ fn sub_group_functions_are_well_formed_at_every_size() {
     for isa in [Isa::Sse, Isa::Avx2, Isa::Avx512] {
         for size in SUB_GROUP_SIZES {
             SUB_GROUP_NAMES.split_whitespace().for_each(|name| check_overloads(name, isa, size));
+        }
+    }
+}
+
+/// A misspelt instruction would be an unresolved symbol. This needs no processor that has it.
+#[test]
+fn shuffles_compile_for_every_instruction_set() {
+    const NAME: &str = "sub_group_shuffle";
+    for isa in [Isa::Sse, Isa::Avx2, Isa::Avx512] {
+        for (ty, size) in
+            [Number::FLOAT, Number::LONG].into_iter().flat_map(|ty| [4, 8, 32].map(|size| (ty, size)))
+        {
+            let module = check(NAME, &signature!(ty, Number::UINT => ty), isa, size);
+            let options = Options { isa, effort: Effort::Quick, locations: false, dump: None };
+            let object = ferrocl_llvm::compile(&module, &options).unwrap();
+            assert!(LoadedObject::load(&object, &|_| None).unwrap().address(NAME).is_ok(), "{ty} {isa:?}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Images and samplers.
 
+mod blocks;
 mod commands;
 mod formats;
 mod sampling;
