@@ -29,7 +29,7 @@ pub fn lock_spares() -> MutexGuard<'static, Spares> {
     lock(&SPARES)
 }
 
-/// Uninitialised memory, aligned to at least `BASE_ALIGNMENT`.
+/// Memory with any contents, aligned to at least `BASE_ALIGNMENT`.
 pub struct Block {
     address: usize,
     layout: Layout,
@@ -62,9 +62,10 @@ impl Block {
         })
     }
 
+    /// Programs that read what they never wrote are common, and should not meet scraps of the application's heap.
     fn on_heap(layout: Layout) -> Option<Block> {
         // SAFETY: the layout's size is not zero.
-        let address = unsafe { std::alloc::alloc(layout) } as usize;
+        let address = unsafe { std::alloc::alloc_zeroed(layout) } as usize;
         (address != 0).then(|| Block { address, layout, mapping: None })
     }
 

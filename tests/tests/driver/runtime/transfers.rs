@@ -30,6 +30,22 @@ fn a_fill_keeps_its_phase_and_its_bounds() {
 }
 
 #[test]
+fn a_small_new_buffer_holds_nothing_of_an_earlier_one() {
+    let cl = Cl::new();
+    for _ in 0..20 {
+        drop(cl.buffer(&[1u32; 32]));
+        let mut contents = [7u32; 32];
+        // SAFETY: there is no host pointer, and the read blocks and has room for the whole buffer.
+        unsafe {
+            let new = Mem { raw: create(|code| clCreateBuffer(cl.context, 0, 128, null_mut(), code)).unwrap() };
+            let to = contents.as_mut_ptr().cast();
+            check(clEnqueueReadBuffer(cl.queue, new.raw, CL_TRUE, 0, 128, to, 0, null(), null_mut()));
+        }
+        assert_eq!(contents, [0; 32]);
+    }
+}
+
+#[test]
 fn a_host_pointer_needs_no_more_alignment_than_its_elements() {
     let cl = Cl::new();
     let kernel = cl.kernel("kernel void k(global int16 *v) { v[get_global_id(0)] += 3; }", "k");
