@@ -11,8 +11,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     // The loader exports the same names as we do, and must never stand in for them.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic");
-    // The host may hold another LLVM.
-    println!("cargo::rustc-cdylib-link-arg=-Wl,--exclude-libs,ALL");
     // Our threads outlive a `dlclose`.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
     Ok(())

@@ -38,6 +38,7 @@ struct Descriptor {
 const REGISTER: u32 = 1;
 const UNREGISTER: u32 = 2;
 
+// Both are exported, so that a debugger finds them in a stripped library.
 // SAFETY: a debugger looks these up in each library apart, and the driver binds to its own.
 #[unsafe(export_name = "__jit_debug_descriptor")]
 static mut DESCRIPTOR: Descriptor =

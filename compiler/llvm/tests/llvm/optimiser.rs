@@ -67,6 +67,32 @@ fn small_arrays_and_callees_dissolve() {
 }
 
 #[test]
+fn a_switch_of_cheap_cases_leaves_no_branch() {
+    let result = simplified(&module(|b, [out, input, _]| {
+        let (x, after) = (b.load(Type::I32, input, 4), b.new_block());
+        let (value, chosen) = (b.binary_imm(BinaryOp::And, x, 3), b.variable(x));
+        let cases: Vec<_> = (1..4).map(|case| (case, b.new_block())).collect();
+        b.terminate(Terminator::Switch { value, cases: cases.clone(), default: after });
+        for (case, block) in cases {
+            b.block = block;
+            let shifted = b.binary_imm(BinaryOp::LShr, x, 8 * case as i64);
+            b.set(chosen, shifted);
+            b.jump(after);
+        }
+        b.block = after;
+        let chosen = b.get(chosen);
+        b.store(out, chosen, 4);
+    }));
+    assert_eq!(ferrocl_ir::cfg::reverse_post_order(&result.functions[entry()]).len(), 1, "{result}");
+    let code = Code::new(&result, &options(Isa::host()));
+    for x in 0x1234_5678..0x1234_567Cu32 {
+        let mut answer = 0u32;
+        code.run(&mut answer, &x, &());
+        assert_eq!(answer, x >> (8 * (x & 3)));
+    }
+}
+
+#[test]
 fn source_lines_survive() {
     let mut source = module(|b, [out, input, _]| {
         b.loc = ferrocl_ir::Loc { file: 1, line: 12, column: 3 };
