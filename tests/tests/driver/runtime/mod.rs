@@ -87,8 +87,10 @@ fn status_field(folder: impl AsRef<std::path::Path>, name: &str) -> String {
     status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap().trim().into()
 }
 
-/// The `/proc` folders of the driver's threads.
+/// The `/proc` folders of the driver's workers. Other threads may end while the list is read.
 fn driver_threads() -> Vec<std::path::PathBuf> {
     let threads = std::fs::read_dir("/proc/self/task").unwrap().map(|entry| entry.unwrap().path());
-    threads.filter(|thread| status_field(thread, "Name").starts_with("ferrocl-")).collect()
+    let is_worker =
+        |name: String| name.trim().strip_prefix("ferrocl-").is_some_and(|n| n.parse::<u32>().is_ok());
+    threads.filter(|thread| std::fs::read_to_string(thread.join("comm")).is_ok_and(is_worker)).collect()
 }

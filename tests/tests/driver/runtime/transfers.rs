@@ -37,7 +37,8 @@ fn a_small_new_buffer_holds_nothing_of_an_earlier_one() {
         let mut contents = [7u32; 32];
         // SAFETY: there is no host pointer, and the read blocks and has room for the whole buffer.
         unsafe {
-            let new = Mem { raw: create(|code| clCreateBuffer(cl.context, 0, 128, null_mut(), code)).unwrap() };
+            let new =
+                Mem { raw: create(|code| clCreateBuffer(cl.context, 0, 128, null_mut(), code)).unwrap() };
             let to = contents.as_mut_ptr().cast();
             check(clEnqueueReadBuffer(cl.queue, new.raw, CL_TRUE, 0, 128, to, 0, null(), null_mut()));
         }
