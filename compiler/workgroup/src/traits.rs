@@ -1,5 +1,7 @@
 //! What in a kernel limits the choice of tile.
 
+use std::cell::LazyCell;
+
 use ferrocl_ir::builtin::Stage;
 use ferrocl_ir::{AtomicOp, Module, Op, Query, Scope};
 
@@ -37,12 +39,15 @@ impl Traits {
         let any = |test: &dyn Fn(&Op) -> bool| {
             module.functions.values().any(|f| f.insts().any(|value| test(&f[value].op)))
         };
-        let mut polls = false;
+        let (mut polls, provenance) = (false, LazyCell::new(|| Provenance::new(module, &setup.params)));
         for id in module.functions.keys() {
-            polls |= !polling::polling_latches(module, id)?.is_empty();
+            let is_read_only = |pointer| {
+                let class = provenance.class(id, pointer);
+                class.buffer().is_some_and(|(_, facts)| facts.disjoint) && !class.is_written && !class.escapes
+            };
+            polls |= !polling::polling_latches(module, id, &is_read_only)?.is_empty();
         }
         let is_ordered = any(&|op| matches!(op, Op::Atomic { .. })) && {
-            let provenance = Provenance::new(module, &setup.params);
             module.functions.iter().any(|(id, f)| {
                 let uses = count_uses(f);
                 f.insts().any(|value| match f[value].op {
@@ -96,7 +101,7 @@ impl Traits {
         if !self.yields {
             return Ok(self.turns.clone());
         }
-        Ok(polling::polling_latches(module, KERNEL)?
+        Ok(polling::polling_latches(module, KERNEL, &|_| false)?
             .into_iter()
             .map(|latch| Turn { latch, period: 1 })
             .collect())

@@ -60,3 +60,31 @@ fn a_scan_keeps_its_order_after_a_loop_in_which_batches_take_turns() {
         assert_eq!(cl.read(&out), Vec::from_iter((1..=256).map(|items| 3 * items + items.min(20))));
     });
 }
+
+#[test]
+fn a_loop_that_rereads_its_bound_beside_an_atomic_is_not_taken_to_wait() {
+    const SOURCE: &str = "
+        kernel void search(global uint *found, global const uint *limits) {
+            uint id = get_global_id(0);
+            for (uint i = 0; i < limits[0]; i++) {
+                uint x = id * 1000 + i;
+                for (int round = 0; round < 12; round++) x = rotate(x * 0x9E3779B1u, 13u) ^ x;
+                volatile uint one = 1;
+                if (x == limits[1] && atomic_add(found, one) == 0) found[1] = id * 1000 + i;
+            }
+        }";
+    let dumps = tempfile::tempdir().unwrap();
+    let search = || {
+        let hash = (0..12).fold(77_005u32, |x, _| x.wrapping_mul(0x9E37_79B1).rotate_left(13) ^ x);
+        let cl = Cl::new();
+        let (found, limits) = (cl.zeroed::<u32>(2), cl.buffer(&[10, hash]));
+        cl.run(cl.kernel(SOURCE, "search").args(&[&found, &limits]), Range::new([256]));
+        assert_eq!(cl.read(&found), [1, 77_005]);
+    };
+    if driver::in_child(&[("FERROCL_DUMP", dumps.path().to_str().unwrap())], search).is_some() {
+        let mut files = std::fs::read_dir(&dumps).unwrap().map(|file| file.unwrap().path());
+        let layout =
+            files.find(|path| path.extension().is_some_and(|extension| extension == "layout")).unwrap();
+        assert!(!std::fs::read_to_string(layout).unwrap().contains("width: 1,"));
+    }
+}

@@ -24,8 +24,13 @@ fn observes(module: &Module, op: &Op, seen: &mut FxHashMap<FuncId, bool>) -> boo
     }
 }
 
-/// The latches of the loops whose course depends on what they see other work-items do.
-pub fn polling_latches(module: &Module, id: FuncId) -> Result<Vec<Block>, Error> {
+/// The latches of the loops whose course depends on what they see other work-items do. `is_read_only`
+/// tells of a pointer whether nothing changes its memory during the launch.
+pub fn polling_latches(
+    module: &Module,
+    id: FuncId,
+    is_read_only: &dyn Fn(Value) -> bool,
+) -> Result<Vec<Block>, Error> {
     let f: &Function = &module.functions[id];
     let mut seen = FxHashMap::default();
     let observers: Vec<(Block, Value)> = f
@@ -48,14 +53,20 @@ pub fn polling_latches(module: &Module, id: FuncId) -> Result<Vec<Block>, Error>
         }
         let body: Vec<Block> =
             cfg.order.iter().copied().filter(|&block| nest.contains(index, block)).collect();
-        if exit_depends_on(f, &body, level.exit, &inside) {
+        if exit_depends_on(f, &body, level.exit, &inside, is_read_only) {
             latches.extend(level.nodes.last());
         }
     }
     Ok(latches)
 }
 
-fn exit_depends_on(f: &Function, body: &[Block], exit: Option<Block>, observers: &[Value]) -> bool {
+fn exit_depends_on(
+    f: &Function,
+    body: &[Block],
+    exit: Option<Block>,
+    observers: &[Value],
+    is_read_only: &dyn Fn(Value) -> bool,
+) -> bool {
     let exits = |block: &&Block| exit.is_some_and(|exit| f[**block].terminator.successors().contains(&exit));
     let condition = |block: &Block| f[*block].terminator.operand();
     let mut work: Vec<Value> = body.iter().filter(exits).filter_map(condition).collect();
@@ -77,7 +88,7 @@ fn exit_depends_on(f: &Function, body: &[Block], exit: Option<Block>, observers:
         }
         follows_control |= match f[value].op {
             Op::Phi(_) => !f[body[0]].insts.contains(&value),
-            Op::Load(_) => true,
+            Op::Load(_) => !is_read_only(f[value].args[0]),
             _ => false,
         };
         work.extend(&f[value].args);
