@@ -27,8 +27,23 @@ const BOUNDS: &[(f64, &str)] = &[
 const ODD: &str = "asin asinh asinpi atan atanh atanpi cbrt erf recip sin sinh sinpi tan tanh tanpi";
 const EVEN: &str = "cos cosh cospi";
 
+/// The bits of 1 / (2 pi) that follow the binary point.
+const TURNS_PER_RADIAN: [u64; 4] =
+    [0x28be_60db_9391_054a, 0x7f09_d5f4_7d4d_3770, 0x36d8_a566_4f10_e410, 0x7f94_58ea_f7ae_f158];
+
 const SOURCE: &str = "
 #define recip(x) (1 / (x))
+
+// The double functions are slow on huge operands. This reduces those exactly, and in its own way.
+double2 sine_and_cosine(double x, global const double4 *turns) {
+    double4 step = turns[as_uint((float)x) >> 23 & 255];
+    double steps = x * step.w, quarters = rint(4 * steps * (step.x + step.y));
+    double rest = steps * step.x - quarters / 4 + steps * step.y + steps * step.z;
+    quarters -= 4 * floor(quarters / 4);
+    double angle = x < 1 ? x : 2 * M_PI * rest, sine = sin(angle), cosine = cos(angle);
+    double2 pair = quarters == 1 | quarters == 3 ? (double2)(cosine, -sine) : (double2)(sine, cosine);
+    return quarters >= 2 ? -pair : pair;
+}
 
 double ulp_error(float got, double wanted) {
     // The unit at a power of two is that of the numbers just below it.
@@ -48,7 +63,11 @@ void compare(float x, double wanted, float *worst, float *at) {
     }
 }
 
-kernel void sweep(global float *errors, global float *operands, uint share) {
+#define sin(a) sine_and_cosine(a, turns).x
+#define cos(a) sine_and_cosine(a, turns).y
+#define tan(a) (sin(a) / cos(a))
+
+kernel void sweep(global float *errors, global float *operands, global const double4 *turns, uint share) {
     uint lane = get_global_id(0) % 64, first = (get_global_id(0) - lane) * share + lane;
     float worst = 0, at = 0;
     // Neighbouring work-items take neighbouring operands, and so the same branches.
@@ -62,6 +81,19 @@ kernel void sweep(global float *errors, global float *operands, uint share) {
     errors[get_global_id(0)] = worst;
     operands[get_global_id(0)] = at;
 }";
+
+/// For each exponent field, the fraction of a turn in one ulp as three parts of 29 bits, and the ulps in 1.
+/// The parts are zero where the operand is below 1.
+fn turns() -> Vec<[f64; 4]> {
+    let bit =
+        |place: i32| usize::try_from(place - 1).map_or(0, |i| TURNS_PER_RADIAN[i / 64] >> (63 - i % 64) & 1);
+    let row = |field: i32| {
+        let unit = field - 150;
+        let part = |first: i32| (first..first + 29).map(|i| bit(unit + i) as f64 * 0.5f64.powi(i)).sum();
+        if field < 127 { [0.0; 4] } else { [part(1), part(30), part(59), 0.5f64.powi(unit)] }
+    };
+    (0..256).map(row).collect()
+}
 
 /// The worst error and an operand that has it.
 fn sweep(cl: &Cl, name: &str) -> (f64, f32) {
@@ -87,7 +119,10 @@ fn sweep(cl: &Cl, name: &str) -> (f64, f32) {
     );
     let (errors, operands) = (cl.zeroed::<f32>(ITEMS), cl.zeroed::<f32>(ITEMS));
     let share = ((1 << 31) / ITEMS) as u32;
-    cl.run(cl.kernel(source, "sweep").args(&[&errors, &operands, &share]), Range::new([ITEMS]).local([64]));
+    cl.run(
+        cl.kernel(source, "sweep").args(&[&errors, &operands, &cl.buffer(&turns()), &share]),
+        Range::new([ITEMS]).local([64]),
+    );
     let results = cl.read(&errors).into_iter().map(f64::from).zip(cl.read(&operands));
     results.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are work-items")
 }
