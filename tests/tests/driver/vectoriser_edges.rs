@@ -47,6 +47,27 @@ fn an_idle_row_whose_index_has_wrapped_reads_nothing_outside_the_arena() {
 }
 
 #[test]
+fn an_index_that_is_hoisted_above_its_guard_may_wrap_in_the_first_lane() {
+    let source = "kernel void k(global uchar *in, global int *m, global uint *out) {
+        uint x = get_global_id(0), left = x - m[0], sum = 0;
+        for (int j = 0; j < m[1]; j++) {
+            if (left < 14) sum += in[left * 2];
+            out[16 + j * 16 + x] = sum;
+        }
+        out[x] = sum;
+    }";
+    in_tiles("16", |cl| {
+        let (bytes, bounds, out) =
+            (cl.buffer(&Vec::from_iter(0..32u8)), cl.buffer(&[1, 3]), cl.zeroed::<u32>(64));
+        cl.run(cl.kernel(source, "k").args(&[&bytes, &bounds, &out]), Range::new([16]));
+        assert_eq!(
+            cl.read(&out)[..16],
+            Vec::from_iter((0..16).map(|x| if (1..15).contains(&x) { 6 * (x - 1) } else { 0 }))
+        );
+    });
+}
+
+#[test]
 fn a_scan_keeps_its_order_after_a_loop_in_which_batches_take_turns() {
     let source = "kernel void k(global int *v, global int *out, int n) {
         int sum = 0;

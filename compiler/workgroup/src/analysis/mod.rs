@@ -45,6 +45,8 @@ pub struct Analysis<'f> {
     /// Blocks whose branch is taken as uniform, restarting when the lanes disagree.
     pub coherent: EntitySet<Block>,
     pub uses: SecondaryMap<Value, u32>,
+    /// Values whose promises about overflow hold for every work-item that computes them.
+    pub keeps_promises: EntitySet<Value>,
 }
 
 /// What is known of a function from outside.
@@ -72,6 +74,7 @@ impl<'f> Analysis<'f> {
             restartable: EntitySet::new(),
             coherent: EntitySet::new(),
             uses: count_uses(function),
+            keeps_promises: never_poison(function),
             cfg,
             nest,
         };
@@ -221,6 +224,29 @@ impl<'f> Analysis<'f> {
             _ => false,
         }
     }
+}
+
+/// The values that lead to an address or a branch of their own block. Any other may have been hoisted above the
+/// test that guards its use, and then overflows freely in the work-items that fail that test.
+fn never_poison(f: &Function) -> EntitySet<Value> {
+    let (mut found, mut needed_in) = (EntitySet::new(), SecondaryMap::<Value, Option<Block>>::new());
+    for (block, data) in f.blocks.iter() {
+        if let Terminator::Branch(condition, _) = data.terminator {
+            needed_in[condition] = Some(block);
+        }
+        for &value in data.insts.iter().rev() {
+            let needed = match f[value].op {
+                Op::Load(_) | Op::Store(_) | Op::Atomic { .. } => &f[value].args[..1],
+                Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::PtrAdd if needed_in[value] == Some(block) => {
+                    found.insert(value);
+                    &f[value].args[..]
+                }
+                _ => continue,
+            };
+            needed.iter().for_each(|&arg| needed_in[arg] = Some(block));
+        }
+    }
+    found
 }
 
 pub fn count_uses(f: &Function) -> SecondaryMap<Value, u32> {

@@ -127,8 +127,9 @@ impl Emitter<'_, '_> {
     pub(super) fn on_first(&mut self, value: Value, vector: usize) -> Value {
         let inst = &self.source[value];
         let args: Operands = inst.args.iter().map(|&arg| self.first(arg, vector)).collect();
-        // Promises about overflow bind only the work-items that get here.
-        let is_active = self.is_full(self.mask[vector]) || self.shape(value) == Shape::UNIFORM;
+        // Promises about overflow bind only the work-items that use the result.
+        let is_active = self.shape(value) == Shape::UNIFORM
+            || (self.is_full(self.mask[vector]) && self.analysis.keeps_promises.contains(value));
         self.apply(inst, inst.ty, &args, if is_active { inst.flags } else { inst.flags & Flags::RELAXED })
     }
 
