@@ -19,7 +19,11 @@ pub fn define(name: &str) -> Option<Definition> {
 
 host!(pub READ = read_clock);
 
+/// The fence keeps the reading from overtaking earlier work, an earlier reading included.
 extern "C" fn read_clock() -> u64 {
-    // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
-    unsafe { std::arch::x86_64::_rdtsc() }
+    // SAFETY: every x86-64 processor has both instructions, and they touch no memory.
+    unsafe {
+        std::arch::x86_64::_mm_lfence();
+        std::arch::x86_64::_rdtsc()
+    }
 }
