@@ -26,6 +26,10 @@ const UNROLL_BUDGET: usize = 80;
 const PRIVATE_BUDGET: u64 = 128 << 10;
 /// A later, larger candidate must be this much cheaper.
 const MARGIN: f32 = 0.95;
+/// Past this many operations, much of a kernel is usually behind branches that are seldom taken. The estimate
+/// charges vectors for all of that, so scalar code must seem this much cheaper to be believed.
+const LONG_KERNEL: usize = 300;
+const SCALAR_MARGIN: f32 = 0.6;
 
 /// One form of the work-item's code.
 pub struct Body {
@@ -80,6 +84,13 @@ pub fn choose<'a>(
             _ => split.clone(),
         };
         singles.extend(planner.evaluate(&body, mapping, &[tile])?);
+    }
+    let best_vector =
+        singles.iter().filter(|plan| plan.tile.width > 1).map(|plan| plan.cost.cycles).reduce(f32::min);
+    if let Some(cycles) =
+        best_vector.filter(|_| whole.is_none() && crate::cost::size(&split.module)[KERNEL] > LONG_KERNEL)
+    {
+        singles.retain(|plan| plan.tile.width > 1 || plan.cost.cycles < cycles * SCALAR_MARGIN);
     }
     let scalar = singles.iter().find(|plan| plan.tile.width == 1).cloned();
     let single = cheapest(singles)?;
