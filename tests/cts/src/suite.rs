@@ -15,7 +15,13 @@ const UNLISTED: &str = "extensions/cl_ext_buffer_device_address/test_cl_ext_buff
 /// This suite tests nothing when it is given the one name that it lists.
 const NAMELESS: &str = "conversions";
 /// A sub-test that prints one of these reports a pass all the same.
-const SKIPPED_AS_WIMPY: [&str; 2] = ["Wimpy mode enabled, skipping", "in wimpy mode, skipping"];
+const SKIP_NOTICES: [&str; 5] = [
+    "Wimpy mode enabled, skipping",
+    "in wimpy mode, skipping",
+    "(implicitly passing)",
+    "(got 1 devices). Skipping",
+    "\" is not supported on device ",
+];
 
 #[derive(Debug, PartialEq)]
 pub struct Suite {
@@ -82,7 +88,7 @@ impl Suite {
         let status = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).status()?;
         let results: serde_json::Value = serde_json::from_slice(&fs::read(&results)?).unwrap_or_default();
         let printed = String::from_utf8_lossy(&fs::read(log)?).into_owned();
-        let skipped = SKIPPED_AS_WIMPY.iter().any(|notice| printed.contains(notice));
+        let skipped = SKIP_NOTICES.iter().any(|notice| printed.contains(notice));
         Ok(match (status.signal(), results["results"][sub_test].as_str()) {
             (Some(libc::SIGXCPU | libc::SIGALRM), _) => Verdict::Timeout,
             (Some(_), _) => Verdict::Crash,
