@@ -48,7 +48,7 @@ pub fn expand<'e>(call: &Builtin, args: &[Val<'e>]) -> Val<'e> {
         "pow" => pow::pow(x, y),
         "pown" => pow::pown(x, y),
         "powr" => pow::powr(x, y),
-        "recip" => x.reciprocal_estimate(),
+        "recip" => roots::rough_divide(x.constant(1.0), x),
         "remainder" => exact::remainder(x, y),
         "remquo" => exact::remquo_quotient(x, y),
         "rootn" => pow::rootn(x, y),

@@ -62,7 +62,8 @@ pub fn operands<T: Float>(count: usize) -> (Vec<T>, Vec<T>) {
     let greatest = libm::ldexp(2.0 - epsilon, T::MAX_EXPONENT);
     let ordinary = [0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 2.5, 3.0, 8.0, 100.0, FRAC_PI_2, PI];
     let near_one = [epsilon, 1.0 - epsilon / 2.0, 1.0 + epsilon, 1.0 / epsilon + 1.0, 0.5 / epsilon + 0.5];
-    let extreme = [least * epsilon, least / 2.0, least, greatest.ln(), greatest, f64::INFINITY, f64::NAN];
+    let extreme =
+        [least * epsilon, least / 2.0, least, 1.0 / least, greatest.ln(), greatest, f64::INFINITY, f64::NAN];
     let special: Vec<T> = [&ordinary[..], &near_one, &extreme]
         .concat()
         .into_iter()
