@@ -77,7 +77,7 @@ impl Traits {
                     matches!(f[value].op, Op::Load(_) | Op::Store(_)) && accessed_type(f, value).bytes() < 4
                 })
             }),
-            turns: if setup.thorough && !polls && !is_ordered && private_bytes <= MOST_PRIVATE_IN_TURN {
+            turns: if setup.thorough && !polls && private_bytes <= MOST_PRIVATE_IN_TURN {
                 turns::find(&module.functions[KERNEL], setup.space == Space::Items)?
             } else {
                 Vec::new()

@@ -104,6 +104,8 @@ impl Total {
     fn new(b: &mut Builder, site: &mut Site, op: AtomicOp, identity: Value) -> Total {
         let bytes = b.ty(identity).bytes();
         let (address, is_first) = (scratch(b, site, bytes.into()), is_first_in_group(b));
+        // Only from a barrier on are the work-items sure to run in order.
+        group_barrier(b);
         b.if_then(is_first, |b| b.store(address, identity, bytes));
         Total { address, op }
     }

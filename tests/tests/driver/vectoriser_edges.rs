@@ -83,6 +83,21 @@ fn a_scan_keeps_its_order_after_a_loop_in_which_batches_take_turns() {
 }
 
 #[test]
+fn a_reduction_counts_the_batches_that_leave_a_loop_first() {
+    let source = "kernel void k(global int *v, global int *out, int n) {
+        int sum = 0;
+        for (int i = get_global_id(0); i < n; i += get_global_size(0)) sum += v[i];
+        out[get_global_id(0)] = work_group_reduce_add(sum);
+    }";
+    in_tiles("8", |cl| {
+        let (values, out) = (cl.buffer(&[1; 3 * 256 + 20]), cl.zeroed::<i32>(256));
+        let kernel = cl.program(source, "-cl-std=CL3.0").kernel("k");
+        cl.run(kernel.args(&[&values, &out, &(values.len as i32)]), Range::new([256]).local([256]));
+        assert_eq!(cl.read(&out), [3 * 256 + 20; 256]);
+    });
+}
+
+#[test]
 fn a_loop_that_rereads_its_bound_beside_an_atomic_is_not_taken_to_wait() {
     const SOURCE: &str = "
         kernel void search(global uint *found, global const uint *limits) {
