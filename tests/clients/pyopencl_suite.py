@@ -23,6 +23,8 @@ def run(trial: Trial) -> None:
         "-rfEp",
         f"{release}/test",
     ]
+    # This test raises an AttributeError in pyopencl itself, with no call to the driver.
+    command += ["-k", "not test_get_info"]
     text = trial.run(*command, env={"PYOPENCL_TEST": "0"}, check=False)
     require(f"on '{trial.platform}'" in text, f"no test ran on {trial.platform}:\n{text[-2000:]}")
     lines = text.splitlines()

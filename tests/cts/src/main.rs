@@ -39,6 +39,9 @@ struct Options {
     /// Test every input, which takes days, instead of using wimpy mode.
     #[arg(long)]
     full: bool,
+    /// Wimpy mode tests one input in so many, a power of two, in conversions, half and math_brute_force.
+    #[arg(long, conflicts_with = "full", value_name = "FACTOR")]
+    reduction: Option<u32>,
     /// Seconds of processor time that a sub-test may take. It may wait four times as long.
     #[arg(long, default_value_t = 1800)]
     limit: u32,
@@ -107,6 +110,7 @@ fn run(options: &Options) -> io::Result<bool> {
         pending.try_for_each(|(name, suite, sub_test)| {
             let mut command = std::process::Command::new(suite.program());
             command.envs(environment.iter().cloned()).args((!options.full).then_some("--wimpy"));
+            command.args(options.reduction.and_then(|factor| suite.reduction(factor)));
             driver::limit_time(&mut command, options.limit.into(), options.limit.saturating_mul(4));
             let (log, start) = (folder.join(name.replace('/', ".") + ".log"), Instant::now());
             let verdict = suite.run(command, sub_test, &log)?;

@@ -12,6 +12,7 @@ const LIST: &str = "opencl_conformance_tests_full.csv";
 /// Graphics sharing, SPIR 1.2 and C++ for OpenCL.
 const OUT_OF_SCOPE: [&str; 3] = ["gl", "spir", "extensions/cl_ext_cxx_for_opencl"];
 const UNLISTED: &str = "extensions/cl_ext_buffer_device_address/test_cl_ext_buffer_device_address";
+const REDUCIBLE: [&str; 3] = ["conversions", "half", "math_brute_force"];
 /// This suite tests nothing when it is given the one name that it lists.
 const NAMELESS: &str = "conversions";
 /// A sub-test that prints one of these reports a pass all the same.
@@ -67,6 +68,11 @@ impl Suite {
 
     pub fn program(&self) -> &Path {
         &self.program
+    }
+
+    /// The argument that makes wimpy mode test one input in so many, if this suite takes it.
+    pub fn reduction(&self, factor: u32) -> Option<String> {
+        REDUCIBLE.contains(&self.name.as_str()).then(|| format!("-[{factor}]"))
     }
 
     pub fn sub_tests(&self) -> io::Result<Vec<String>> {
