@@ -1,6 +1,6 @@
 //! Changes to a whole function.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use crate::{Block, Builder, Function, Op, Value, Variable};
 
@@ -75,6 +75,11 @@ impl Function {
 
     /// Drops what no effect depends on, the `Set`s of variables that are never read among it.
     pub fn remove_dead_code(&mut self) {
+        self.remove_dead_code_from(Function::ENTRY);
+    }
+
+    /// The same for `first` and the blocks made after it, whose values and variables no later code may want.
+    pub fn remove_dead_code_from(&mut self, first: Block) {
         let mut sets: SecondaryMap<Variable, Vec<Value>> = SecondaryMap::new();
         let mut work: Vec<Value> =
             self.blocks.values().filter_map(|block| block.terminator.operand()).collect();
@@ -94,7 +99,7 @@ impl Function {
                 }
             }
         }
-        for block in self.blocks.values_mut() {
+        for block in self.blocks.values_mut().skip(first.index()) {
             block.insts.retain(|&value| live.contains(value));
         }
     }

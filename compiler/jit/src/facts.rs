@@ -12,9 +12,9 @@ use crate::{Argument, Request};
 
 /// A launch whose buffers together are this large leaves little of them in the caches.
 const STREAMED_BYTES: usize = 32 << 20;
-/// The largest buffer that each thread may copy, and the work-items that each of its bytes must serve.
-const TINY_BYTES: usize = 64 << 10;
-const ITEMS_PER_TINY_BYTE: u64 = 16;
+/// The largest buffer that each thread may copy, and the bytes of all the copies that one work-item repays.
+const TINY_BYTES: usize = 4 << 20;
+const COPIED_BYTES_PER_ITEM: u64 = 8;
 /// No tile spans more.
 const WIDEST_TILE: u64 = 256;
 pub const VECTOR: u64 = 16;
@@ -56,7 +56,8 @@ impl Facts {
             BufferFacts {
                 small: (bytes as u64) < SMALL_OBJECT && !*IS_CHECKED,
                 disjoint: knows_all_pointers && overlapping <= 1,
-                tiny: (1..=TINY_BYTES).contains(&bytes) && bytes as u64 * ITEMS_PER_TINY_BYTE <= items,
+                tiny: (1..=TINY_BYTES).contains(&bytes)
+                    && (bytes * request.threads) as u64 / COPIED_BYTES_PER_ITEM <= items,
                 streamed: total >= STREAMED_BYTES && bytes >= STREAMED_BYTES / 8,
             }
         };

@@ -25,6 +25,8 @@ pub const BUILTIN_SIZE: usize = 20;
 const DECODED: f32 = 2000.0;
 /// Putting one batch aside and taking up the next.
 const TURN: f32 = 20.0;
+/// The mask registers that a loop can carry beside its temporaries.
+const MASKS: f32 = 4.0;
 const MISPREDICTION: f32 = 12.0;
 
 #[derive(Clone, Copy, Default)]
@@ -166,11 +168,25 @@ impl Estimator<'_> {
             carried.iter().flat_map(|&phi| &f[phi].args).filter_map(|&arg| ready[arg].1).fold(0.0, f32::max);
         let recurrence = recurrence + if analysis.schedule.levels[index].is_divergent { 8.0 } else { 0.0 };
         let registers = if self.isa == Isa::Avx512 { 28.0 } else { 13.0 };
-        let pressure = self.pressure(blocks).max(registers);
+        // Lanes that leave a divergent loop keep their results in registers, and each vector has a mask to keep up.
+        let is_divergent = analysis.schedule.levels[index].is_divergent;
+        let results = analysis.nest.levels[index]
+            .exit
+            .filter(|_| is_divergent)
+            .into_iter()
+            .flat_map(|exit| f.phis(exit));
+        let kept: f32 = results.map(|phi| self.registers_of(phi)).sum();
+        if is_divergent && tile.width > 1 {
+            let masks = tile.vectors() as f32;
+            throughput += 0.3 * kept
+                + masks
+                + if self.isa == Isa::Avx512 { 1.5 * (masks - MASKS).max(0.0) } else { 0.0 };
+        }
+        let pressure = (self.pressure(blocks) + kept).max(registers);
         let throughput =
             throughput * (1.0 + 0.4 * (1.0 - registers / pressure)) + 0.7 * (pressure - registers);
         // What a loop carries is used all through it, so spilling that costs most.
-        let held: f32 = carried.iter().map(|&phi| self.registers_of(phi)).sum();
+        let held: f32 = carried.iter().map(|&phi| self.registers_of(phi)).sum::<f32>() + kept;
         let throughput = throughput
             * (2.0 - registers / held.max(registers))
             * if operations > DECODED { 1.1 + 0.8 * (1.0 - registers / pressure) } else { 1.0 };
@@ -258,7 +274,13 @@ impl Estimator<'_> {
                 let each = if self.provenance.class(KERNEL, inst.args[0]).is_unshared() { 2.0 } else { 15.0 };
                 let (merged, spread) = (each + 2.0 * width.log2(), analysis.shape(inst.args[0]).spread);
                 let share = spread.copies(analysis.tile) as f32 / analysis.tile.vectors() as f32;
-                if is_shared(0) { (1.0 + merged * share, each) } else { (each * width, each) }
+                if width == 1.0 {
+                    (each - 1.0, each)
+                } else if is_shared(0) {
+                    (1.0 + merged * share, each)
+                } else {
+                    (each * width, each)
+                }
             }
             Op::Barrier(_) => (if self.suspends { 4.0 } else { 0.0 }, 0.0),
             &Op::Call(callee) => (sizes[callee] as f32 * if width > 1.0 { 0.6 } else { 0.3 }, 0.0),
@@ -271,6 +293,10 @@ impl Estimator<'_> {
             Op::Binary(UDiv | SDiv | URem | SRem) if f.constant(inst.args[1]).is_some() => (6.0 * unit, 8.0),
             Op::Binary(UDiv | SDiv | URem | SRem) => (if is_scalar { 7.0 } else { 12.0 * registers }, 20.0),
             Op::Ternary(_) if inst.ty.is_int() && !is_scalar && self.isa < Isa::Avx512 => (3.0 * unit, 3.0),
+            // A mask that covers several registers is joined from parts, or split into them.
+            Op::ICmp(_) | Op::FCmp(_) | Op::Select if self.isa == Isa::Avx512 && registers > 1.0 => {
+                (unit + 0.5 * (registers - 1.0), 5.0)
+            }
             Op::Cast(_) if registers > 2.0 => (2.0 * unit, 4.0),
             Op::Binary(Mul) => (1.5 * unit, 4.0),
             _ if inst.ty.is_float() && inst.op != Op::Select => (unit, 4.0),

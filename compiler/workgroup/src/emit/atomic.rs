@@ -6,7 +6,6 @@ use ferrocl_ir::{
 };
 
 use super::Emitter;
-use super::mask::pick;
 use super::memory::Transfer;
 use crate::analysis::shape::Spread;
 use crate::setup::RemarkKind;
@@ -119,17 +118,11 @@ impl Emitter<'_, '_> {
                 e.remark(RemarkKind::LaneByLane);
                 let places = e.places(pointer, vector);
                 let ty = if is_unused { Type::VOID } else { inst.ty };
-                let each = |b: &mut Builder, lane| {
-                    let operands: Vec<Value> =
-                        operands.iter().map(|&operand| pick(b, operand, lane)).collect();
-                    let address = places.address(b, lane);
-                    update.emit(b, address, &operands)
-                };
-                let results = if e.version.setup.thorough {
-                    e.by_lane_unrolled(mask, ty, each)
-                } else {
-                    e.by_lane(mask, ty, each)
-                };
+                let inputs = [&[places.offsets], &operands[..]].concat();
+                let results = e.by_lane(mask, ty, &inputs, |b, shares| {
+                    let address = places.at(b, shares[0]);
+                    update.emit(b, address, &shares[1..])
+                });
                 if ty == inst.ty { results } else { e.b.undef(e.wide(inst.ty)) }
             };
             let result = if e.is_uniform(value) {

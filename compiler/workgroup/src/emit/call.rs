@@ -3,7 +3,7 @@
 use ferrocl_ir::builtin::{Builtin, Environment};
 use ferrocl_ir::{Builder, FuncId, Function, Inlining, Op, Terminator, Type, Value};
 
-use super::mask::{Mask, pick};
+use super::mask::Mask;
 use super::{Emitter, Form};
 use crate::Error;
 use crate::analysis::shape::{Lanes, Shape};
@@ -108,10 +108,7 @@ impl Emitter<'_, '_> {
             }
             e.remark(RemarkKind::LaneByLane);
             let mask = e.mask_of(shape.spread, vector);
-            let results = e.by_lane(mask, inst.ty, |b, lane| {
-                let args: Vec<Value> = args.iter().map(|&arg| pick(b, arg, lane)).collect();
-                b.emit(inst.op.clone(), inst.ty, &args)
-            });
+            let results = e.by_lane(mask, inst.ty, &args, |b, args| b.emit(inst.op.clone(), inst.ty, args));
             e.plain(results)
         });
     }

@@ -3,7 +3,6 @@
 use ferrocl_ir::{Access, BinaryOp, Builder, CastOp, Op, Type, Value};
 
 use super::Emitter;
-use super::mask::pick;
 use super::memory::Transfer;
 use super::records::Records;
 use crate::analysis::address::split_root;
@@ -26,12 +25,8 @@ impl Places {
         Places { base, offsets, scale: 1, is_near: true }
     }
 
-    pub fn address(self, b: &mut Builder, lane: Value) -> Value {
-        let offset = pick(b, self.offsets, lane);
-        self.at(b, offset)
-    }
-
-    fn at(self, b: &mut Builder, offsets: Value) -> Value {
+    /// The address of one lane's offset, or of each of a vector.
+    pub fn at(self, b: &mut Builder, offsets: Value) -> Value {
         let offsets = b.resize(offsets, Type::I64, true);
         let bytes = b.binary_imm(BinaryOp::Mul, offsets, self.scale.into());
         let base = b.splat(self.base, b.ty(bytes).lanes);

@@ -10,9 +10,20 @@ use crate::analysis::shape::Spread;
 pub type Mask = SmallVec<[Value; 4]>;
 
 /// Lane `lane` of `value`, which may be a scalar that all lanes share.
-pub fn pick(b: &mut Builder, value: Value, lane: Value) -> Value {
+fn pick(b: &mut Builder, value: Value, lane: Value) -> Value {
     let ty = b.ty(value);
     if ty.is_vector() { b.emit(Op::Extract, ty.element(), &[value, lane]) } else { value }
+}
+
+/// A vector's lanes in memory. LLVM would store it again for each lane that a loop picks.
+fn table_of(b: &mut Builder, value: Value) -> Option<Value> {
+    let ty = b.ty(value);
+    (ty.is_vector() && matches!(ty.bits(), 8 | 16 | 32 | 64)).then(|| {
+        let align = ty.bytes().next_power_of_two().min(64);
+        let table = Builder::new(b.function).alloca(ty.bytes().into(), align);
+        b.store(table, value, align);
+        table
+    })
 }
 
 impl Emitter<'_, '_> {
@@ -88,35 +99,15 @@ impl Emitter<'_, '_> {
         pick(&mut self.b, lanes, lane)
     }
 
-    /// As `by_lane`, with straight-line code for when every lane is active.
-    pub(super) fn by_lane_unrolled(
-        &mut self,
-        mask: Value,
-        ty: Type,
-        body: impl Fn(&mut Builder, Value) -> Value,
-    ) -> Value {
-        let is_whole = if self.is_full(mask) { self.b.int(Type::BOOL, 1) } else { self.b.all(mask) };
-        let keep = |results: Value| if ty == Type::VOID { Vec::new() } else { vec![results] };
-        let results =
-            self.choose(is_whole, |e| keep(e.every_lane(ty, &body)), |e| keep(e.by_lane(mask, ty, &body)));
-        results.first().copied().unwrap_or_else(|| self.b.undef(ty))
-    }
-
-    fn every_lane(&mut self, ty: Type, body: impl Fn(&mut Builder, Value) -> Value) -> Value {
-        let run = |lane: u16| {
-            let number = self.b.int(Type::I64, lane.into());
-            body(&mut self.b, number)
-        };
-        let results: Vec<Value> = (0..self.tile.width).map(run).collect();
-        if ty == Type::VOID { results[0] } else { self.b.vector(&results) }
-    }
-
-    /// Runs `body` with the number of each active lane in rising order, and collects its results of type `ty`.
+    /// Runs `body` on each active lane's share of `inputs`, in rising order, and collects its results of type `ty`.
+    ///
+    /// It stays a loop: the processor tracks few loads that may depend on stores, and stalls when it loses count.
     pub(super) fn by_lane(
         &mut self,
         mask: Value,
         ty: Type,
-        body: impl Fn(&mut Builder, Value) -> Value,
+        inputs: &[Value],
+        body: impl Fn(&mut Builder, &[Value]) -> Value,
     ) -> Value {
         let (width, has_result) = (self.tile.width, ty != Type::VOID);
         let blank = if has_result { self.b.int(self.wide(ty), 0) } else { self.b.undef(ty) };
@@ -125,10 +116,20 @@ impl Emitter<'_, '_> {
         let (left, results) = (b.variable(bits), has_result.then(|| b.variable(blank)));
         let any = b.icmp_imm(IntPredicate::Ne, bits, 0);
         b.if_then(any, |b| {
+            let tables: Vec<Option<Value>> = inputs.iter().map(|&input| table_of(b, input)).collect();
             b.repeat(|b| {
                 let bits = b.get(left);
                 let lane = b.unary(UnaryOp::Ctz, bits);
-                let result = body(b, lane);
+                let share = |(&input, table): (&Value, &Option<Value>)| {
+                    let (Some(table), ty) = (*table, b.ty(input).element()) else {
+                        return pick(b, input, lane);
+                    };
+                    let offset = b.binary_imm(BinaryOp::Mul, lane, ty.bytes().into());
+                    let entry = b.ptr_add(table, offset);
+                    b.load(ty, entry, 1)
+                };
+                let shares: Vec<Value> = inputs.iter().zip(&tables).map(share).collect();
+                let result = body(b, &shares);
                 if let Some(results) = results {
                     let so_far = b.get(results);
                     let more = if width > 1 {

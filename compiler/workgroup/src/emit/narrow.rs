@@ -4,7 +4,6 @@ use ferrocl_ir::{Access, BinaryOp, CastOp, Op, TernaryOp, Type, Value};
 
 use super::Emitter;
 use super::gather::Places;
-use super::mask::pick;
 use super::memory::Transfer;
 use super::shuffle::{pack, unpack};
 use crate::lower::scalarise::align_at;
@@ -81,19 +80,24 @@ impl Emitter<'_, '_> {
         if let [(_, access, lanes)] = pieces[..] {
             return places.scatter(&mut self.b, lanes, access, transfer.mask);
         }
-        let store = |b: &mut ferrocl_ir::Builder, lane: Value| {
-            let record = places.address(b, lane);
-            for &(offset, access, lanes) in &pieces {
-                let (pointer, value) = (b.ptr_offset(record, offset), pick(b, lanes, lane));
+        let inputs: Vec<Value> =
+            [places.offsets].into_iter().chain(pieces.iter().map(|piece| piece.2)).collect();
+        let store = |b: &mut ferrocl_ir::Builder, shares: &[Value]| {
+            let record = places.at(b, shares[0]);
+            for (&(offset, access, _), &value) in pieces.iter().zip(&shares[1..]) {
+                let pointer = b.ptr_offset(record, offset);
                 b.emit(Op::Store(access), Type::VOID, &[pointer, value]);
             }
             record
         };
         // A loop keeps the code of a partial vector small.
-        if self.is_full(transfer.mask) {
-            self.by_lane_unrolled(transfer.mask, Type::VOID, store);
-        } else {
-            self.by_lane(transfer.mask, Type::VOID, store);
+        if !self.is_full(transfer.mask) {
+            self.by_lane(transfer.mask, Type::VOID, &inputs, store);
+            return;
+        }
+        for lane in 0..self.tile.width {
+            let shares: Vec<Value> = inputs.iter().map(|&input| self.b.extract(input, lane)).collect();
+            store(&mut self.b, &shares);
         }
     }
 }

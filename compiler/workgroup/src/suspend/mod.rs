@@ -65,6 +65,8 @@ pub fn run(
     let (own_position, own_frame) = (position.map(|variable| b.get(variable)), b.get(frame));
     emit(b, own_position, own_frame)?;
     b.jump(end);
+    // What is dead would otherwise be saved across the pauses.
+    b.remove_dead_code_from(start);
     let mut pauses = Vec::new();
     for block in (start.index()..b.blocks.len()).map(Block::new) {
         if let (Some(&last), &Terminator::Jump(resume)) = (b[block].insts.last(), &b[block].terminator)

@@ -200,7 +200,7 @@ impl<'a> Saver<'a> {
         }
         *budget -= match f[value].op {
             Op::Get(variable) if self.body.is_batch_variable(variable) => 0,
-            Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) if !f[value].ty.is_vector() => 0,
+            Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) => f[value].ty.is_vector().into(),
             Op::Binary(Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr)
             | Op::PtrAdd
             | Op::Splat
