@@ -4,7 +4,7 @@ use ferrocl_abi::launch::NdRange;
 use ferrocl_ir::ArgInfo;
 use ferrocl_ir::builtin::ImageFacts;
 use ferrocl_ir::source::{NumberKind, SourceType};
-use ferrocl_workgroup::{BufferFacts, SMALL_ID, SMALL_OBJECT, Space};
+use ferrocl_workgroup::{BufferFacts, SMALL_ID, SMALL_OBJECT, Space, TABLE_BYTES};
 use smallvec::SmallVec;
 
 use crate::source::{IS_CHECKED, Source};
@@ -59,11 +59,17 @@ impl Facts {
                 tiny: (1..=TINY_BYTES).contains(&bytes)
                     && (bytes * request.threads) as u64 / COPIED_BYTES_PER_ITEM <= items,
                 streamed: total >= STREAMED_BYTES && bytes >= STREAMED_BYTES / 8,
+                table_bytes: 0,
             }
         };
         let describe = |(argument, info): (&Argument, &ArgInfo)| match (*argument, &info.ty) {
-            (Argument::Pointer { extent: Some(extent), .. }, SourceType::Pointer(..)) => {
-                ArgFacts::Buffer(memory(extent))
+            (Argument::Pointer { address, extent: Some(extent) }, SourceType::Pointer(..)) => {
+                let bytes = extent.1 - extent.0;
+                let is_table = bytes <= TABLE_BYTES && address == extent.0 && address.is_multiple_of(4);
+                ArgFacts::Buffer(BufferFacts {
+                    table_bytes: if is_table { bytes as u16 } else { 0 },
+                    ..memory(extent)
+                })
             }
             (Argument::Bytes(bytes), SourceType::Number(number))
                 if number.lanes == 1 && number.kind != NumberKind::Float =>
@@ -117,7 +123,7 @@ impl Facts {
     pub fn quick(&self) -> Facts {
         let coarse = |arg: &ArgFacts| match *arg {
             ArgFacts::Buffer(facts) => {
-                ArgFacts::Buffer(BufferFacts { tiny: false, streamed: false, ..facts })
+                ArgFacts::Buffer(BufferFacts { tiny: false, streamed: false, table_bytes: 0, ..facts })
             }
             ArgFacts::Image(image, pixels) => {
                 ArgFacts::Image(image, BufferFacts { streamed: false, ..pixels })
@@ -154,7 +160,10 @@ impl Facts {
     /// Whether code made for `self` is right for a launch of which `actual` holds.
     pub fn admits(&self, actual: &Facts) -> bool {
         let is_weaker = |a: &BufferFacts, b: &BufferFacts| {
-            a.small <= b.small && a.disjoint <= b.disjoint && a.tiny <= b.tiny
+            a.small <= b.small
+                && a.disjoint <= b.disjoint
+                && a.tiny <= b.tiny
+                && [0, b.table_bytes].contains(&a.table_bytes)
         };
         let admits = |(assumed, actual): (&ArgFacts, &ArgFacts)| match (assumed, actual) {
             (ArgFacts::Unknown, _) => true,

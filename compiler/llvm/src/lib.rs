@@ -134,7 +134,8 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
     session::run(options, |session| {
         Exporter::run(session.unit, module, &order, Stage::Vector, options)?;
         session.dump_module("vector");
-        session.optimise(&passes::vector(options.effort))?;
+        let is_scalar = !module.functions.values().any(|f| f.insts().any(|value| f[value].ty.is_vector()));
+        session.optimise(&passes::vector(options.effort, is_scalar))?;
         session.unit.functions().for_each(|function| masks::widen(session.unit, function, options.isa));
         session.dump_module("final");
         session.emit()

@@ -39,13 +39,10 @@ fn is_logic(value: Val) -> bool {
 }
 
 pub fn widen<'c>(unit: &Unit<'c>, function: Val<'c>, isa: Isa) {
-    let order = reverse_post_order(function);
     if isa == Isa::Avx512 {
-        let all = order.iter().flat_map(|block| block.instructions());
-        let cuts: Vec<Val> =
-            all.filter(|&cut| cut.opcode() == Some(Opcode::LLVMTrunc) && is_mask(cut)).collect();
-        return cuts.into_iter().for_each(|cut| test_lowest_bit(unit, cut));
+        return;
     }
+    let order = reverse_post_order(function);
     let touches_mask = |&instruction: &Val| is_mask(instruction) || instruction.operands().any(is_mask);
     let instructions: Vec<Val> =
         order.iter().flat_map(|block| block.instructions()).filter(touches_mask).collect();
@@ -75,14 +72,6 @@ pub fn widen<'c>(unit: &Unit<'c>, function: Val<'c>, isa: Isa) {
         }
     }
     logic.into_iter().for_each(|old| old.replace(unit.poison(machine_type(old).unwrap_or(Type::BOOL))));
-}
-
-/// LLVM narrows 64-bit lanes step by step on their way to a mask, where one test would do.
-fn test_lowest_bit<'c>(unit: &Unit<'c>, cut: Val<'c>) {
-    let Some(ty) = machine_type(cut.operand(0)).filter(|ty| ty.bits() == 64) else { return };
-    unit.go_before(cut);
-    let lowest = unit.binary(Opcode::LLVMAnd, cut.operand(0), unit.constant(ty, 1));
-    cut.replace(unit.icmp(IntCompare::LLVMIntNE, lowest, unit.constant(ty, 0)));
 }
 
 struct Widener<'a, 'c> {

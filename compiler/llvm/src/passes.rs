@@ -56,12 +56,15 @@ pub fn make_reducible() -> String {
     format!("function(reg2mem,fix-irreducible,mem2reg,{SHAPE_LOOPS})")
 }
 
-pub fn vector(effort: Effort) -> String {
+/// With `is_scalar`, the work-items are not vectorised, so LLVM may try each one's own loops instead.
+pub fn vector(effort: Effort, is_scalar: bool) -> String {
+    let own_loops =
+        if is_scalar { "loop-simplify,lcssa,loop(indvars),loop-vectorize,early-cse," } else { "" };
     match effort {
         Effort::Debug => "function(dce)".into(),
         Effort::Quick => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)".into(),
         Effort::Thorough => format!(
-            "function(sroa,early-cse<memssa>,simplifycfg,{COMBINE},loop-mssa(licm),gvn<no-pre>,dse,{COMBINE},\
+            "function(sroa,early-cse<memssa>,simplifycfg,{COMBINE},loop-mssa(licm),gvn<no-pre>,dse,{own_loops}{COMBINE},\
              loop-mssa(licm),adce,simplifycfg)"
         ),
     }

@@ -13,7 +13,9 @@ use crate::analysis::counter::{step_of, trip_count};
 use crate::analysis::groups::{self, Group, Pattern};
 use crate::analysis::provenance::Provenance;
 use crate::analysis::shape::Lanes;
+use crate::analysis::table::Table;
 use crate::analysis::turns::Turn;
+use crate::setup::Setup;
 
 /// The guess for a loop of unknown length.
 pub const UNKNOWN_TRIPS: f32 = 32.0;
@@ -40,7 +42,7 @@ pub struct Estimator<'a> {
     pub module: &'a Module,
     pub analysis: &'a Analysis<'a>,
     pub provenance: &'a Provenance,
-    pub isa: Isa,
+    pub setup: &'a Setup<'a>,
     pub suspends: bool,
     pub turns: &'a [Turn],
     pub trips: &'a FxHashMap<Block, f32>,
@@ -167,7 +169,7 @@ impl Estimator<'_> {
         let recurrence =
             carried.iter().flat_map(|&phi| &f[phi].args).filter_map(|&arg| ready[arg].1).fold(0.0, f32::max);
         let recurrence = recurrence + if analysis.schedule.levels[index].is_divergent { 8.0 } else { 0.0 };
-        let registers = if self.isa == Isa::Avx512 { 28.0 } else { 13.0 };
+        let registers = if self.setup.isa == Isa::Avx512 { 28.0 } else { 13.0 };
         // Lanes that leave a divergent loop keep their results in registers, and each vector has a mask to keep up.
         let is_divergent = analysis.schedule.levels[index].is_divergent;
         let results = analysis.nest.levels[index]
@@ -177,10 +179,13 @@ impl Estimator<'_> {
             .flat_map(|exit| f.phis(exit));
         let kept: f32 = results.map(|phi| self.registers_of(phi)).sum();
         if is_divergent && tile.width > 1 {
-            let masks = tile.vectors() as f32;
-            throughput += 0.3 * kept
-                + masks
-                + if self.isa == Isa::Avx512 { 1.5 * (masks - MASKS).max(0.0) } else { 0.0 };
+            throughput += 0.3 * kept + tile.vectors() as f32;
+        }
+        if self.setup.isa == Isa::Avx512
+            && tile.width > 1
+            && analysis.schedule.levels[index].steps.iter().any(|step| step.is_divergent)
+        {
+            throughput += (tile.vectors() as f32 - MASKS).max(0.0) * if is_divergent { 1.5 } else { 0.5 };
         }
         let pressure = (self.pressure(blocks) + kept).max(registers);
         let throughput =
@@ -196,7 +201,8 @@ impl Estimator<'_> {
     }
 
     fn registers(&self, ty: Type) -> f32 {
-        (ty.with_lanes(ty.lanes * self.analysis.tile.width).bytes() as f32 / self.isa.vector_bytes() as f32)
+        (ty.with_lanes(ty.lanes * self.analysis.tile.width).bytes() as f32
+            / self.setup.isa.vector_bytes() as f32)
             .max(1.0)
     }
 
@@ -292,9 +298,11 @@ impl Estimator<'_> {
             }
             Op::Binary(UDiv | SDiv | URem | SRem) if f.constant(inst.args[1]).is_some() => (6.0 * unit, 8.0),
             Op::Binary(UDiv | SDiv | URem | SRem) => (if is_scalar { 7.0 } else { 12.0 * registers }, 20.0),
-            Op::Ternary(_) if inst.ty.is_int() && !is_scalar && self.isa < Isa::Avx512 => (3.0 * unit, 3.0),
+            Op::Ternary(_) if inst.ty.is_int() && !is_scalar && self.setup.isa < Isa::Avx512 => {
+                (3.0 * unit, 3.0)
+            }
             // A mask that covers several registers is joined from parts, or split into them.
-            Op::ICmp(_) | Op::FCmp(_) | Op::Select if self.isa == Isa::Avx512 && registers > 1.0 => {
+            Op::ICmp(_) | Op::FCmp(_) | Op::Select if self.setup.isa == Isa::Avx512 && registers > 1.0 => {
                 (unit + 0.5 * (registers - 1.0), 5.0)
             }
             Op::Cast(_) if registers > 2.0 => (2.0 * unit, 4.0),
@@ -324,6 +332,13 @@ impl Estimator<'_> {
             * if collides && !group.is_crosswise(analysis) { 1.5 } else { 1.0 }
     }
 
+    fn table(&self, group: &Group) -> Option<Table> {
+        let load = &self.analysis.function[group.leader.0];
+        let Op::Load(access) = load.op else { return None };
+        let class = self.provenance.class(KERNEL, load.args[0]);
+        Table::of(class, self.module, self.setup, load.ty, access, group.members.len())
+    }
+
     fn access(&self, group: &Group) -> (f32, f32) {
         let (analysis, f) = (self.analysis, self.analysis.function);
         let (leader, width) = (group.leader.0, f32::from(analysis.tile.width));
@@ -350,13 +365,16 @@ impl Estimator<'_> {
                 let pitch = pitch.abs() as f32;
                 let shuffled = registers * pitch * (whole + 0.5 * pitch.log2());
                 (
-                    if self.isa < Isa::Avx512 && pitch >= 4.0 && group.field_bytes >= 4 {
+                    if self.setup.isa < Isa::Avx512 && pitch >= 4.0 && group.field_bytes >= 4 {
                         by_record
                     } else {
                         shuffled
                     },
                     8.0,
                 )
+            }
+            Pattern::Scattered if let Some(table) = self.table(group) => {
+                (used * self.registers(Type::I32) * (1.0 + table.permutations() as f32), 12.0)
             }
             Pattern::Scattered if used == 1.0 => {
                 (single * width * if group.field_bytes < 4 { 1.3 } else { 1.0 }, 20.0 + width)

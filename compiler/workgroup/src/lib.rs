@@ -50,6 +50,7 @@ pub struct Generated {
 /// `module` has the form that `ferrocl_llvm::simplify` gives. The entry point takes the kernel's name.
 pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
     lower::copies::own_struct_params(&mut module, &setup.params);
+    module.functions.values_mut().for_each(lower::retries::replace);
     let has_vectors = module.functions.values().any(|f| f.insts().any(|value| f[value].ty.is_vector()));
     let mut whole = has_vectors.then(|| module.clone());
     lower::scalarise::scalarise(&mut module);

@@ -204,17 +204,7 @@ impl<'a> Planner<'a, '_> {
             .filter(is_short_row)
             .map(|tile| Tile { width: tile.width * tile.columns, ..vector })
             .collect();
-        // Wide ones fill it in narrower vectors, whose masks need no splitting.
-        let may_narrow = vector.width > 8 && !self.traits.uses_sub_groups && self.traits.has_wide_arithmetic;
-        let halved = |tile: &Tile| Tile { width: tile.width / 2, columns: tile.columns * 2, ..*tile };
-        let narrower: Vec<Tile> = tiles
-            .iter()
-            .chain([&vector])
-            .filter(|tile| may_narrow && tile.vectors() <= 4)
-            .map(halved)
-            .collect();
         tiles.splice(..0, wider);
-        tiles.extend(narrower);
         tiles.sort_by_key(|tile| tile.items());
         tiles
     }
@@ -290,7 +280,7 @@ impl<'a> Planner<'a, '_> {
                 module,
                 analysis,
                 provenance,
-                isa: setup.isa,
+                setup,
                 suspends,
                 trips: &body.trips,
                 turns: &traits.turns,

@@ -7,6 +7,8 @@ use ferrocl_ir::{AtomicOp, GlobalId, Loc};
 pub const SMALL_OBJECT: u64 = 1 << 30;
 /// With `Setup::small_ids`, every global id and size is below this.
 pub const SMALL_ID: u64 = 1 << 30;
+/// The largest object that is looked up in registers.
+pub const TABLE_BYTES: usize = 512;
 /// The arena starts and ends with this many bytes that inactive lanes may read and write.
 pub const SCRAP_BYTES: u64 = 4096;
 
@@ -67,6 +69,8 @@ pub struct BufferFacts {
     pub tiny: bool,
     /// Too large to stay in the caches.
     pub streamed: bool,
+    /// Its size, if that is at most `TABLE_BYTES` and the argument points to its aligned start. Otherwise 0.
+    pub table_bytes: u16,
 }
 
 /// The work-items that run together, as one batch: vectors of `width` lanes along dimension `along`,

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use ferrocl_ir::builtin::Stage;
-use ferrocl_ir::{AtomicOp, Module, Op, Query, Scope, Type};
+use ferrocl_ir::{AtomicOp, Module, Op, Query, Scope};
 
 use crate::analysis::groups::accessed_type;
 use crate::analysis::provenance::Provenance;
@@ -21,8 +21,6 @@ pub struct Traits {
     pub has_barriers: bool,
     pub has_calls: bool,
     pub has_narrow_accesses: bool,
-    /// It makes 64-bit values of its own, beyond addresses.
-    pub has_wide_arithmetic: bool,
     pub polls: bool,
     /// Work-items must reach its local atomics in the order of their ids.
     pub is_ordered: bool,
@@ -77,12 +75,6 @@ impl Traits {
             has_narrow_accesses: module.functions.values().any(|f| {
                 f.insts().any(|value| {
                     matches!(f[value].op, Op::Load(_) | Op::Store(_)) && accessed_type(f, value).bytes() < 4
-                })
-            }),
-            has_wide_arithmetic: module.functions.values().any(|f| {
-                f.insts().any(|value| {
-                    matches!(f[value].op, Op::Phi(_) | Op::Select)
-                        && [Type::I64, Type::F64].contains(&f[value].ty)
                 })
             }),
             turns: if setup.thorough && !polls && private_bytes <= MOST_PRIVATE_IN_TURN {

@@ -10,6 +10,7 @@ pub mod range;
 pub mod schedule;
 pub mod shape;
 mod slope;
+pub mod table;
 mod transfer;
 pub mod turns;
 

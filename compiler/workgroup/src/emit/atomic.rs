@@ -7,7 +7,7 @@ use ferrocl_ir::{
 
 use super::Emitter;
 use super::memory::Transfer;
-use crate::analysis::shape::Spread;
+use crate::analysis::shape::{Shape, Spread};
 use crate::setup::RemarkKind;
 
 /// The operation by which several operands become one.
@@ -109,6 +109,9 @@ impl Emitter<'_, '_> {
         {
             return self.merged_extreme(value, &update);
         }
+        if op == AtomicOp::FAdd && is_unused && self.tile.width > 1 && self.shape(pointer) == Shape::UNIFORM {
+            return self.merged_sum(value, &update);
+        }
         let lanes = self.shape(pointer).lanes;
         let is_row = lanes.affine().is_some_and(|affine| affine.stride == i64::from(inst.ty.bytes()));
         self.define(value, |e, vector| {
@@ -207,6 +210,29 @@ impl Emitter<'_, '_> {
             }
         }
         self.forms[value] = results.into();
+    }
+
+    /// One swap for the whole batch. Floats do not associate, so each lane is still added to the running total.
+    fn merged_sum(&mut self, value: Value, update: &Update) {
+        let inst = &self.source[value];
+        let Op::Atomic { order, scope, .. } = inst.op else { return };
+        let (address, neutral) = (self.first(inst.args[0], 0), self.b.float(self.wide(inst.ty), -0.0));
+        let mut amounts = Vec::new();
+        for vector in 0..self.tile.vectors() {
+            let lanes = self.lanes(inst.args[1], vector);
+            let active = self.b.select(self.mask[vector], lanes, neutral);
+            amounts.extend(self.b.components(active));
+        }
+        let (b, bits) = (&mut self.b, inst.ty.as_int());
+        let atomic = |op, order| Update { atomic: Op::Atomic { op, order, scope }, op, ty: bits, ..*update };
+        b.repeat(|b| {
+            let old = atomic(AtomicOp::Load, Ordering::Relaxed).emit(b, address, &[]);
+            let start = b.bitcast(old, inst.ty);
+            let sum = amounts.iter().fold(start, |sum, &amount| b.fadd(sum, amount));
+            let new = b.bitcast(sum, bits);
+            let seen = atomic(AtomicOp::CompareExchange, order).emit(b, address, &[old, new]);
+            b.icmp(IntPredicate::Ne, seen, old)
+        });
     }
 
     /// The least or greatest float of each vector, found in the order of the lanes so that the first zero wins.

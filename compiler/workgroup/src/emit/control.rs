@@ -298,7 +298,9 @@ impl<'a> Emitter<'a, '_> {
             Terminator::Jump(to) => self.go(walk, place, to, &mask),
             Terminator::Branch(_, [yes, no]) if yes == no => self.go(walk, place, yes, &mask),
             Terminator::Branch(condition, [yes, no]) if walk.schedule.steps[place].is_divergent => {
-                let (taken, other) = (self.mask_where(condition, true), self.mask_where(condition, false));
+                let taken = self.mask_where(condition, true);
+                let other: Mask =
+                    mask.iter().zip(&taken).map(|(&all, &part)| self.b.xor(all, part)).collect();
                 let places = [self.send(walk, place, yes, &taken), self.send(walk, place, no, &other)];
                 self.b.jump(walk.starts[walk.schedule.next(place, places.into_iter().flatten())]);
             }

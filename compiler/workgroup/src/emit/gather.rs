@@ -119,6 +119,9 @@ impl Emitter<'_, '_> {
         back: i64,
         vector: usize,
     ) -> Vec<Value> {
+        if let Some(loaded) = self.look_up(transfer, pointer, back, vector) {
+            return loaded;
+        }
         self.remark(if transfer.stored.is_some() { RemarkKind::Scatter } else { RemarkKind::Gather });
         let places = self.places(pointer, vector).moved(&mut self.b, back);
         self.at_places(transfer, places)

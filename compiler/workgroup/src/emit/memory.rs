@@ -267,8 +267,12 @@ impl Emitter<'_, '_> {
     /// One pointer into the object that every lane of `pointer` points into.
     pub(super) fn root_of(&mut self, pointer: Value, vector: usize) -> Option<Value> {
         let root = split_root(self.source, pointer).0;
+        if self.is_uniform(root) { Some(self.first(root, vector)) } else { self.object_of(pointer) }
+    }
+
+    /// Where the one object that `pointer` can point into starts.
+    pub(super) fn object_of(&mut self, pointer: Value) -> Option<Value> {
         match self.version.provenance.class(self.id, pointer).objects[..] {
-            _ if self.is_uniform(root) => Some(self.first(root, vector)),
             [Object::Param(index, _)] if self.id == KERNEL => {
                 Some(self.first(self.source.params[index as usize], 0))
             }

@@ -13,6 +13,7 @@ mod operation;
 mod records;
 mod shuffle;
 mod strided;
+mod table;
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, Builder, FuncId, Function, Module, Op, Type, Value, Variable};

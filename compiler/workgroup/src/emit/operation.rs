@@ -146,7 +146,7 @@ impl Emitter<'_, '_> {
                 op = Op::Cast(CastOp::SiToFp);
                 true
             }
-            Op::Cast(CastOp::Trunc) if is_long(inst.args[0]) && inst.ty.bits() <= 32 => {
+            Op::Cast(CastOp::Trunc) if is_long(inst.args[0]) && (2..=32).contains(&inst.ty.bits()) => {
                 let low = self.low_half(inst.args[0], vector);
                 return self.b.resize(low, inst.ty, false);
             }

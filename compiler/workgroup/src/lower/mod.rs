@@ -5,6 +5,7 @@ pub mod copies;
 pub mod ids;
 pub mod pointers;
 pub mod private;
+pub mod retries;
 pub mod scalarise;
 pub mod unroll;
 

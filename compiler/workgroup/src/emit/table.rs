@@ -1,0 +1,100 @@
+//! Scattered loads from an object that fits a few registers: a permutation takes the place of the gather.
+
+use ferrocl_abi::isa::Isa;
+use ferrocl_ir::{Access, BinaryOp, Builder, CastOp, IntPredicate, Op, Type, Value};
+
+use super::Emitter;
+use super::memory::Transfer;
+use super::shuffle::{concatenate, slice};
+use crate::analysis::table::{Table, WORD};
+
+impl Emitter<'_, '_> {
+    /// A vector for each field, if the record that starts `back` bytes from `pointer` is in a table.
+    pub(super) fn look_up(
+        &mut self,
+        transfer: &Transfer,
+        pointer: Value,
+        back: i64,
+        vector: usize,
+    ) -> Option<Vec<Value>> {
+        let (version, element) = (self.version, transfer.element);
+        let class = version.provenance.class(self.id, pointer);
+        let fields = transfer.used.iter().filter(|&&used| used).count();
+        let table = Table::of(class, &version.module, version.setup, element, transfer.access, fields)
+            .filter(|_| transfer.stored.is_none() && self.tile.width > 1)?;
+        let (start, places) = (self.object_of(pointer)?, self.places(pointer, vector));
+        let (words, ty) = (self.wide(Type::I32), self.wide(element));
+        let b = &mut self.b;
+        let [base, origin] = [places.base, start].map(|pointer| b.cast(CastOp::PtrToInt, pointer, Type::I64));
+        let lead = b.sub(base, origin);
+        let [lead, offsets] = [lead, places.offsets].map(|offset| b.resize(offset, Type::I32, true));
+        let (lead, offsets) =
+            (b.splat(lead, ty.lanes), b.binary_imm(BinaryOp::Mul, offsets, places.scale.into()));
+        let record = b.add(offsets, lead);
+        let registers = table.load(b, start);
+        let field = |(field, &is_used): (usize, &bool)| {
+            if !is_used {
+                return b.undef(ty);
+            }
+            let at = b.binary_imm(BinaryOp::Add, record, back + field as i64 * i64::from(element.bytes()));
+            let indices = b.binary_imm(BinaryOp::LShr, at, 2);
+            let native = table.isa.vector_bytes() / WORD;
+            let part = |first: u32| {
+                let indices = slice(b, indices, first as usize, native as usize);
+                table.pick(b, &registers, indices)
+            };
+            let parts: Vec<Value> = (0..words.lanes.into()).step_by(native as usize).map(part).collect();
+            let all = concatenate(b, &parts);
+            let mut found = slice(b, all, 0, words.lanes.into());
+            if element.bytes() < WORD {
+                let bits = b.binary_imm(BinaryOp::Shl, at, 3);
+                let shift = b.binary_imm(BinaryOp::And, bits, 31);
+                found = b.lshr(found, shift);
+            }
+            let found = b.resize(found, element.as_int(), false);
+            b.bitcast(found, ty)
+        };
+        Some(transfer.used.iter().enumerate().map(field).collect())
+    }
+}
+
+impl Table {
+    /// Reads no byte past the object's end.
+    fn load(&self, b: &mut Builder, start: Value) -> Vec<Value> {
+        let size = self.isa.vector_bytes();
+        let words = Type::I32.with_lanes((size / WORD) as u16);
+        let register = |offset: u32| {
+            let (pointer, left) = (b.ptr_offset(start, offset.into()), self.bytes - offset);
+            if left >= size {
+                return b.load(words, pointer, 1);
+            }
+            let unit = if left.is_multiple_of(WORD) { Type::I32 } else { Type::I8 };
+            let lanes = size / unit.bytes();
+            let mask = b.int_vector(Type::BOOL, (0..lanes).map(|lane| (lane * unit.bytes() < left).into()));
+            let end =
+                b.emit(Op::MaskedLoad(Access::aligned(1)), unit.with_lanes(lanes as u16), &[pointer, mask]);
+            b.bitcast(end, words)
+        };
+        (0..self.bytes).step_by(size as usize).map(register).collect()
+    }
+
+    /// The words at one register's worth of `indices`.
+    fn pick(&self, b: &mut Builder, registers: &[Value], indices: Value) -> Value {
+        let ty = b.ty(indices);
+        let mut permute = |name: &str, args: &[Value]| b.emit(Op::Intrinsic(name.into()), ty, args);
+        match *registers {
+            [only] if self.isa == Isa::Avx512 => permute("llvm.x86.avx512.permvar.si.512", &[only, indices]),
+            [only] => permute("llvm.x86.avx2.permd", &[only, indices]),
+            [low, high] if self.isa == Isa::Avx512 => {
+                permute("llvm.x86.avx512.vpermi2var.d.512", &[low, indices, high])
+            }
+            _ => {
+                let (low, high) = registers.split_at(registers.len().next_power_of_two() / 2);
+                let bit = b.binary_imm(BinaryOp::And, indices, low.len() as i64 * i64::from(ty.lanes));
+                let is_low = b.icmp_imm(IntPredicate::Eq, bit, 0);
+                let [low, high] = [low, high].map(|half| self.pick(b, half, indices));
+                b.select(is_low, low, high)
+            }
+        }
+    }
+}
