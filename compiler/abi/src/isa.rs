@@ -41,6 +41,15 @@ impl Isa {
         }
     }
 
+    /// The later integer instructions that this processor adds to the set, by LLVM's names. They change no result.
+    pub fn extras(self) -> Vec<&'static str> {
+        macro_rules! found {
+            ($($feature:tt)*) => { [$((std::arch::is_x86_feature_detected!($feature), $feature)),*] };
+        }
+        let extras = found!("avx512vbmi" "avx512vbmi2" "avx512vpopcntdq" "avx512bitalg" "avx512vnni" "gfni");
+        extras.into_iter().filter(|extra| extra.0 && self == Isa::Avx512).map(|extra| extra.1).collect()
+    }
+
     pub fn vector_bytes(self) -> u32 {
         match self {
             Isa::Sse => 16,

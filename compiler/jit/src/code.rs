@@ -36,8 +36,8 @@ impl Code {
     ) -> Result<Code, Error> {
         let name = &source.module.functions[KERNEL].name;
         let _span = timeline::span("compile", || name.clone());
-        let described =
-            (kernel, facts, program.debug, Isa::host(), ferrocl_llvm::host_cpu(), *FORCED_WIDTH, *IS_CHECKED);
+        let processor = (Isa::host(), Isa::host().extras(), ferrocl_llvm::host_cpu());
+        let described = (kernel, facts, program.debug, processor, *FORCED_WIDTH, *IS_CHECKED);
         let digest = blake3::Hasher::new()
             .update(&program.digest)
             .update(format!("{described:?}").as_bytes())

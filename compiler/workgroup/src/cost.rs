@@ -374,7 +374,7 @@ impl Estimator<'_> {
                 )
             }
             Pattern::Scattered if let Some(table) = self.table(group) => {
-                (used * self.registers(Type::I32) * (1.0 + table.permutations() as f32), 12.0)
+                (used * self.registers(table.unit) * (1.0 + table.permutations() as f32), 12.0)
             }
             Pattern::Scattered if used == 1.0 => {
                 (single * width * if group.field_bytes < 4 { 1.3 } else { 1.0 }, 20.0 + width)

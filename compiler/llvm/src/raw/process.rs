@@ -104,7 +104,8 @@ impl Machine {
         };
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let x86 = Target::from_triple(&triple).map_err(|error| Error(error.to_string()))?;
-        x86.create_target_machine(&triple, level, "", kind.1, RelocMode::PIC, CodeModel::Small)
+        let extras: Vec<String> = isa.extras().iter().map(|name| format!("+{name}")).collect();
+        x86.create_target_machine(&triple, level, &extras.join(","), kind.1, RelocMode::PIC, CodeModel::Small)
             .map(|target| Machine { kind, target })
             .ok_or_else(|| Error(format!("LLVM has no target for {level}")))
     }

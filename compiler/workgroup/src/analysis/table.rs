@@ -13,6 +13,8 @@ const MOST_PERMUTATIONS: u32 = 4;
 pub struct Table {
     pub isa: Isa,
     pub bytes: u32,
+    /// What one permutation moves: words, or bytes where the processor can.
+    pub unit: Type,
 }
 
 impl Table {
@@ -30,7 +32,9 @@ impl Table {
             [Object::Global { id, .. }] => (module.globals[id].size, module.globals[id].align),
             _ => return None,
         };
-        let table = Table { isa: setup.isa, bytes: u16::try_from(bytes).ok()?.into() };
+        let by_byte = element.bytes() == 1 && bytes <= 256 && setup.isa.extras().contains(&"avx512vbmi");
+        let unit = if by_byte { Type::I8 } else { Type::I32 };
+        let table = Table { isa: setup.isa, bytes: u16::try_from(bytes).ok()?.into(), unit };
         let has_instructions =
             setup.isa == Isa::Avx512 || (setup.isa == Isa::Avx2 && table.bytes.is_multiple_of(WORD));
         let is_within_word = element.bytes() <= WORD.min(align).min(access.align);
@@ -38,6 +42,11 @@ impl Table {
             && table.permutations() as usize * fields <= 2 * MOST_PERMUTATIONS as usize;
         (setup.thorough && has_instructions && is_within_word && is_quick && !access.volatile)
             .then_some(table)
+    }
+
+    /// The type of one register.
+    pub fn register(&self) -> Type {
+        self.unit.with_lanes((self.isa.vector_bytes() / self.unit.bytes()) as u16)
     }
 
     /// For each register of results.

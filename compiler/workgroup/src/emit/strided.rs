@@ -107,6 +107,8 @@ impl Emitter<'_, '_> {
                 && (2..=8 / i64::from(transfer.element.bytes())).contains(&pitch);
             let mut loaded = if is_packed {
                 self.packed_records(transfer, start, pitch as usize)
+            } else if let Some(loaded) = self.by_words(transfer, start, pitch as usize) {
+                loaded
             } else {
                 self.spread_records(transfer, start, pitch as usize)
             };
@@ -164,6 +166,27 @@ impl Emitter<'_, '_> {
         let vectors = interleave(&mut self.b, &fields);
         self.store_stretches(transfer, &stretches, &vectors);
         Vec::new()
+    }
+
+    /// Long records of narrow fields, moved as words: shuffles of bytes are slow to compile and to run.
+    fn by_words(&mut self, transfer: &Transfer, start: Value, pitch: usize) -> Option<Vec<Value>> {
+        let (per_word, words) = (4 / transfer.element.bytes() as usize, self.wide(Type::I32));
+        let fills_words = per_word > 1
+            && pitch.is_multiple_of(per_word)
+            && transfer.used.len().is_multiple_of(per_word)
+            && (transfer.stored.is_none() || transfer.used.iter().all(|&used| used));
+        if !fills_words {
+            return None;
+        }
+        let used = transfer.used.chunks(per_word).map(|word| word.contains(&true)).collect();
+        let stored = transfer
+            .stored
+            .as_ref()
+            .map(|fields| fields.chunks(per_word).map(|word| Some(pack(&mut self.b, word, words))).collect());
+        let whole = Transfer { element: Type::I32, used, stored, ..*transfer };
+        let loaded = self.spread_records(&whole, start, pitch / per_word);
+        let fields = loaded.into_iter().flat_map(|word| (0..per_word).map(move |field| (word, field)));
+        Some(fields.map(|(word, field)| unpack(&mut self.b, word, field, transfer.element)).collect())
     }
 
     /// Records so small that each is handled as one integer.

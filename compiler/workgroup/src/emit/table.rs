@@ -23,7 +23,7 @@ impl Emitter<'_, '_> {
         let table = Table::of(class, &version.module, version.setup, element, transfer.access, fields)
             .filter(|_| transfer.stored.is_none() && self.tile.width > 1)?;
         let (start, places) = (self.object_of(pointer)?, self.places(pointer, vector));
-        let (words, ty) = (self.wide(Type::I32), self.wide(element));
+        let (ty, native) = (self.wide(element), usize::from(table.register().lanes));
         let b = &mut self.b;
         let [base, origin] = [places.base, start].map(|pointer| b.cast(CastOp::PtrToInt, pointer, Type::I64));
         let lead = b.sub(base, origin);
@@ -37,16 +37,16 @@ impl Emitter<'_, '_> {
                 return b.undef(ty);
             }
             let at = b.binary_imm(BinaryOp::Add, record, back + field as i64 * i64::from(element.bytes()));
-            let indices = b.binary_imm(BinaryOp::LShr, at, 2);
-            let native = table.isa.vector_bytes() / WORD;
-            let part = |first: u32| {
-                let indices = slice(b, indices, first as usize, native as usize);
+            let indices = b.binary_imm(BinaryOp::LShr, at, table.unit.bytes().ilog2().into());
+            let indices = b.resize(indices, table.unit, false);
+            let part = |first: usize| {
+                let indices = slice(b, indices, first, native);
                 table.pick(b, &registers, indices)
             };
-            let parts: Vec<Value> = (0..words.lanes.into()).step_by(native as usize).map(part).collect();
+            let parts: Vec<Value> = (0..ty.lanes.into()).step_by(native).map(part).collect();
             let all = concatenate(b, &parts);
-            let mut found = slice(b, all, 0, words.lanes.into());
-            if element.bytes() < WORD {
+            let mut found = slice(b, all, 0, ty.lanes.into());
+            if element.bytes() < table.unit.bytes() {
                 let bits = b.binary_imm(BinaryOp::Shl, at, 3);
                 let shift = b.binary_imm(BinaryOp::And, bits, 31);
                 found = b.lshr(found, shift);
@@ -61,33 +61,33 @@ impl Emitter<'_, '_> {
 impl Table {
     /// Reads no byte past the object's end.
     fn load(&self, b: &mut Builder, start: Value) -> Vec<Value> {
-        let size = self.isa.vector_bytes();
-        let words = Type::I32.with_lanes((size / WORD) as u16);
+        let (size, ty) = (self.isa.vector_bytes(), self.register());
         let register = |offset: u32| {
             let (pointer, left) = (b.ptr_offset(start, offset.into()), self.bytes - offset);
             if left >= size {
-                return b.load(words, pointer, 1);
+                return b.load(ty, pointer, 1);
             }
             let unit = if left.is_multiple_of(WORD) { Type::I32 } else { Type::I8 };
             let lanes = size / unit.bytes();
             let mask = b.int_vector(Type::BOOL, (0..lanes).map(|lane| (lane * unit.bytes() < left).into()));
             let end =
                 b.emit(Op::MaskedLoad(Access::aligned(1)), unit.with_lanes(lanes as u16), &[pointer, mask]);
-            b.bitcast(end, words)
+            b.bitcast(end, ty)
         };
         (0..self.bytes).step_by(size as usize).map(register).collect()
     }
 
-    /// The words at one register's worth of `indices`.
+    /// The units at one register's worth of `indices`.
     fn pick(&self, b: &mut Builder, registers: &[Value], indices: Value) -> Value {
         let ty = b.ty(indices);
-        let mut permute = |name: &str, args: &[Value]| b.emit(Op::Intrinsic(name.into()), ty, args);
-        match *registers {
-            [only] if self.isa == Isa::Avx512 => permute("llvm.x86.avx512.permvar.si.512", &[only, indices]),
-            [only] => permute("llvm.x86.avx2.permd", &[only, indices]),
-            [low, high] if self.isa == Isa::Avx512 => {
-                permute("llvm.x86.avx512.vpermi2var.d.512", &[low, indices, high])
-            }
+        let mut permute =
+            |name: &str, args: &[Value]| b.emit(Op::Intrinsic(format!("llvm.x86.{name}").into()), ty, args);
+        match (registers, self.isa == Isa::Avx512, self.unit == Type::I8) {
+            (&[only], false, _) => permute("avx2.permd", &[only, indices]),
+            (&[only], true, false) => permute("avx512.permvar.si.512", &[only, indices]),
+            (&[only], true, true) => permute("avx512.permvar.qi.512", &[only, indices]),
+            (&[low, high], true, false) => permute("avx512.vpermi2var.d.512", &[low, indices, high]),
+            (&[low, high], true, true) => permute("avx512.vpermi2var.qi.512", &[low, indices, high]),
             _ => {
                 let (low, high) = registers.split_at(registers.len().next_power_of_two() / 2);
                 let bit = b.binary_imm(BinaryOp::And, indices, low.len() as i64 * i64::from(ty.lanes));
