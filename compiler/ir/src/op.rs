@@ -90,6 +90,8 @@ pub enum Op {
         order: Ordering,
         scope: Scope,
     },
+    /// `pointer`: a hint that an atomic is about to write there. Only the vectoriser emits it.
+    Claim,
     Fence {
         order: Ordering,
         scope: Scope,
@@ -360,6 +362,7 @@ impl Op {
             | Op::Copy { .. }
             | Op::Fill { .. }
             | Op::Atomic { .. }
+            | Op::Claim
             | Op::Fence { .. }
             | Op::Barrier(_)
             | Op::Describe(_)

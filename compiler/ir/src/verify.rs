@@ -121,7 +121,7 @@ fn is_well_typed(module: &Module, f: &Function, value: Value) -> bool {
             let expected = call.signature.params.iter().chain([&call.signature.returns]);
             expected.map(|t| t.machine().scalar).eq(args.iter().chain([&ty]).map(|t| t.scalar))
         }
-        (Op::Describe(_), [PTR]) => true,
+        (Op::Describe(_) | Op::Claim, [PTR]) => true,
         (Op::Host(_), _) => args.iter().all(|arg| !arg.is_vector()),
         (Op::Alloca { .. } | Op::Fence { .. } | Op::Barrier(_) | Op::Query(_), [])
         | (Op::Intrinsic(_), _) => true,

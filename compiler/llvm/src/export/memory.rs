@@ -86,6 +86,10 @@ impl<'a, 'c> Exporter<'a, 'c> {
                 call
             }
             (&Op::Atomic { op, order, .. }, _) => self.atomic(op, order, inst.ty, args, types),
+            (Op::Claim, &[pointer]) => {
+                let [for_writing, nearest_cache, data] = [1, 3, 1].map(|flag| unit.constant(Type::I32, flag));
+                unit.call_named("llvm.prefetch.p0", Type::VOID, &[pointer, for_writing, nearest_cache, data])
+            }
             (&Op::Fence { order: Ordering::SeqCst, scope }, _) => {
                 unit.call_named("llvm.x86.sse.sfence", Type::VOID, &[]);
                 unit.fence(Order::LLVMAtomicOrderingSequentiallyConsistent, scope < Scope::System)

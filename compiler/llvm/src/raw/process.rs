@@ -104,7 +104,9 @@ impl Machine {
         };
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let x86 = Target::from_triple(&triple).map_err(|error| Error(error.to_string()))?;
-        let extras: Vec<String> = isa.extras().iter().map(|name| format!("+{name}")).collect();
+        // A processor with AVX2 either has `prefetchw` or ignores it.
+        let names = isa.extras().into_iter().chain((isa >= Isa::Avx2).then_some("prfchw"));
+        let extras: Vec<String> = names.map(|name| format!("+{name}")).collect();
         x86.create_target_machine(&triple, level, &extras.join(","), kind.1, RelocMode::PIC, CodeModel::Small)
             .map(|target| Machine { kind, target })
             .ok_or_else(|| Error(format!("LLVM has no target for {level}")))

@@ -65,6 +65,12 @@ struct Update {
 }
 
 impl Update {
+    /// Such updates soon stop changing anything, and then need not take the cache line from other threads.
+    fn soon_settles(&self) -> bool {
+        matches!(self.atomic, Op::Atomic { order: Ordering::Relaxed, .. })
+            && !matches!(merging(self.op), None | Some(BinaryOp::Add | BinaryOp::Xor))
+    }
+
     fn emit(&self, b: &mut Builder, pointer: Value, operands: &[Value]) -> Value {
         let Update { op, ty, .. } = *self;
         let locked = |b: &mut Builder| b.emit(self.atomic.clone(), ty, &[&[pointer], operands].concat());
@@ -76,13 +82,10 @@ impl Update {
             }
             return old;
         }
-        let Op::Atomic { order: order @ Ordering::Relaxed, scope, .. } = self.atomic else {
-            return locked(b);
-        };
-        if matches!(merging(op), None | Some(BinaryOp::Add | BinaryOp::Xor)) {
+        let Op::Atomic { order, scope, .. } = self.atomic else { return locked(b) };
+        if !self.soon_settles() {
             return locked(b);
         }
-        // These soon stop changing anything, and then need not take the cache line from other threads.
         let seen = b.emit(Op::Atomic { op: AtomicOp::Load, order, scope }, ty, &[pointer]);
         let new = updated(b, op, seen, operands);
         let changes = b.icmp(IntPredicate::Ne, new, seen);
@@ -121,6 +124,17 @@ impl Emitter<'_, '_> {
                 e.remark(RemarkKind::LaneByLane);
                 let places = e.places(pointer, vector);
                 let ty = if is_unused { Type::VOID } else { inst.ty };
+                // Locked instructions wait for their cache lines one after the other, and these all at once.
+                if !is_unshared
+                    && !matches!(op, AtomicOp::Load)
+                    && !update.soon_settles()
+                    && e.version.setup.thorough
+                {
+                    e.by_lane(mask, Type::VOID, &[places.offsets], |b, offset| {
+                        let address = places.at(b, offset[0]);
+                        b.emit(Op::Claim, Type::VOID, &[address])
+                    });
+                }
                 let inputs = [&[places.offsets], &operands[..]].concat();
                 let results = e.by_lane(mask, ty, &inputs, |b, shares| {
                     let address = places.at(b, shares[0]);

@@ -2,7 +2,8 @@
 
 use ferrocl_abi::limits::MAX_WORK_GROUP_SIZE;
 use ferrocl_ir::{
-    BinaryOp, Block, Flags, IntPredicate, Op, Query, Scope, Terminator, Type, UnaryOp, Value, Variable,
+    BinaryOp, Block, Flags, IntPredicate, Op, Ordering, Query, Scope, Terminator, Type, UnaryOp, Value,
+    Variable,
 };
 use smallvec::SmallVec;
 
@@ -349,6 +350,9 @@ impl<'a> Emitter<'a, '_> {
         // A sub-group is one vector, so it is always together.
         if scope > Scope::SubGroup && self.version.suspends {
             suspend::pause(&mut self.b, suspend::BARRIER);
+        } else if self.tile.vectors() > 8 {
+            // LLVM would carry all that was stored into the next stretch, in more registers than there are.
+            self.b.emit(Op::Fence { order: Ordering::AcqRel, scope }, Type::VOID, &[]);
         }
     }
 }
