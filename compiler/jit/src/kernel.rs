@@ -26,6 +26,8 @@ const THOROUGH_COST: u32 = 3;
 /// A repeated launch waits for better code if this many like it take as long as the compile, and the wait is short.
 const LAUNCHES_TO_REPAY: u32 = 64;
 const SHORT_WAIT: Duration = Duration::from_millis(100);
+/// Briefer launches are not always timed, so they would seem never to finish.
+const LEAST_BOOKED: Duration = Duration::from_micros(100);
 /// After this many changes in which integer arguments vary, none is taken for a constant.
 const MAX_SURPRISES: u32 = 2;
 const DEFAULT_GROUP: u64 = 256;
@@ -42,11 +44,23 @@ pub struct Variant {
     pub code: Code,
     /// The nanoseconds that it has run for launches that better code could be made for.
     pub heat: AtomicU64,
+    /// The nanoseconds that it was expected to run for all the launches that it has been chosen for.
+    booked: AtomicU64,
     /// The bits of the nanoseconds that a work-item last took, or 0.
     pub pace: AtomicU32,
 }
 
 impl Variant {
+    /// Books a launch, and gives the time of those that have yet to run. Code that is compiled in the background
+    /// comes too late for them, while a compile that the enqueue waits for hides behind them.
+    fn backlog(&self, time: Duration) -> Duration {
+        if time < LEAST_BOOKED {
+            return Duration::ZERO;
+        }
+        let booked = self.booked.fetch_add(time.as_nanos() as u64, Relaxed);
+        Duration::from_nanos(booked.saturating_sub(self.heat.load(Relaxed)))
+    }
+
     pub fn expected_time(&self, items: f32) -> Option<Duration> {
         let pace = f32::from_bits(self.pace.load(Relaxed));
         (pace > 0.0).then(|| Duration::from_nanos((pace * items) as u64))
@@ -94,7 +108,7 @@ pub struct KernelCode {
     pub(crate) kernel: usize,
     source: OnceLock<Source>,
     state: Mutex<State>,
-    /// Held during a compile that a launch waits for, so that two threads do not do the same one.
+    /// Held during a compile, so that two threads do not do the same one.
     compiling: Mutex<()>,
     is_improving: AtomicBool,
 }
@@ -175,7 +189,7 @@ impl KernelCode {
                 let launches =
                     if wait <= SHORT_WAIT && !variant.facts.thorough { LAUNCHES_TO_REPAY } else { 1 };
                 match variant.expected_time(items as f32) {
-                    Some(time) => time.saturating_mul(launches) > wait,
+                    Some(time) => time.saturating_mul(launches) > wait || variant.backlog(time) > wait,
                     None => {
                         launches > 1 && work::guess(source, items, &actual, request) >= LARGE_REPEATED_LAUNCH
                     }
@@ -199,15 +213,23 @@ impl KernelCode {
 
     fn compile_now(&self, facts: Facts) -> Result<Arc<Variant>, Error> {
         let _permit = gate::enter();
-        let _turn = lock(&self.compiling);
-        let known = lock(&self.state).find(|variant| variant.facts == facts);
-        known.map_or_else(|| self.add(facts), Ok)
+        self.add(facts)
     }
 
     fn add(&self, facts: Facts) -> Result<Arc<Variant>, Error> {
+        let _turn = lock(&self.compiling);
+        if let Some(known) = lock(&self.state).find(|variant| variant.facts == facts) {
+            return Ok(known);
+        }
         let code = Code::obtain(&self.program, self.kernel, self.source(), &facts)?;
-        let variant =
-            Arc::new(Variant { family: facts.quick(), facts, code, heat: 0.into(), pace: 0.into() });
+        let variant = Arc::new(Variant {
+            family: facts.quick(),
+            facts,
+            code,
+            heat: 0.into(),
+            booked: 0.into(),
+            pace: 0.into(),
+        });
         lock(&self.state).variants.push(variant.clone());
         Ok(variant)
     }
@@ -218,6 +240,7 @@ impl KernelCode {
             return;
         }
         current.heat.store(0, Relaxed);
+        current.booked.store(0, Relaxed);
         let kernel = self.clone();
         let compile = move || {
             let _permit = gate::enter();

@@ -43,7 +43,7 @@ impl Pipeline<'_> {
             true => Effort::Thorough,
             false => Effort::Quick,
         };
-        Options { isa: Isa::host(), effort, locations: self.locations, dump: self.dump }
+        Options { isa: Isa::host(), effort, locations: self.locations, one_by_one: false, dump: self.dump }
     }
 
     fn dump(&self, stage: &str, module: &Module) {
@@ -102,6 +102,7 @@ impl Pipeline<'_> {
     }
 
     pub fn compile(&self, generated: &Generated) -> Result<Vec<u8>, Error> {
-        Ok(ferrocl_llvm::compile(&generated.module, &self.options())?)
+        let options = Options { one_by_one: generated.layout.tile.items() == 1, ..self.options() };
+        Ok(ferrocl_llvm::compile(&generated.module, &options)?)
     }
 }

@@ -45,6 +45,8 @@ pub struct Options<'a> {
     pub effort: Effort,
     /// Whether source locations go through LLVM and into the object.
     pub locations: bool,
+    /// Whether work-items run one by one, so that LLVM may vectorise their own loops instead.
+    pub one_by_one: bool,
     /// A path to which `.<stage>.ll` and `.s` are appended for dumps.
     pub dump: Option<&'a Path>,
 }
@@ -134,8 +136,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
     session::run(options, |session| {
         Exporter::run(session.unit, module, &order, Stage::Vector, options)?;
         session.dump_module("vector");
-        let is_scalar = !module.functions.values().any(|f| f.insts().any(|value| f[value].ty.is_vector()));
-        session.optimise(&passes::vector(options.effort, is_scalar))?;
+        session.optimise(&passes::vector(options.effort, options.one_by_one))?;
         session.unit.functions().for_each(|function| masks::widen(session.unit, function, options.isa));
         session.dump_module("final");
         session.emit()

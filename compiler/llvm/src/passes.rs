@@ -56,10 +56,9 @@ pub fn make_reducible() -> String {
     format!("function(reg2mem,fix-irreducible,mem2reg,{SHAPE_LOOPS})")
 }
 
-/// With `is_scalar`, the work-items are not vectorised, so LLVM may try each one's own loops instead.
-pub fn vector(effort: Effort, is_scalar: bool) -> String {
+pub fn vector(effort: Effort, one_by_one: bool) -> String {
     let own_loops =
-        if is_scalar { "loop-simplify,lcssa,loop(indvars),loop-vectorize,early-cse," } else { "" };
+        if one_by_one { "loop-simplify,lcssa,loop(indvars),loop-vectorize,early-cse," } else { "" };
     match effort {
         Effort::Debug => "function(dce)".into(),
         Effort::Quick => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)".into(),

@@ -179,7 +179,7 @@ impl Estimator<'_> {
             .flat_map(|exit| f.phis(exit));
         let kept: f32 = results.map(|phi| self.registers_of(phi)).sum();
         if is_divergent && tile.width > 1 {
-            throughput += 0.3 * kept + tile.vectors() as f32;
+            throughput += 0.3 * (kept + tile.vectors() as f32);
         }
         if self.setup.isa == Isa::Avx512
             && tile.width > 1
@@ -193,7 +193,7 @@ impl Estimator<'_> {
         // What a loop carries is used all through it, so spilling that costs most.
         let held: f32 = carried.iter().map(|&phi| self.registers_of(phi)).sum::<f32>() + kept;
         let throughput = throughput
-            * (2.0 - registers / held.max(registers))
+            * (5.0 - 4.0 * registers / held.max(registers)).min(2.5)
             * if operations > DECODED { 1.1 + 0.8 * (1.0 - registers / pressure) } else { 1.0 };
         let latency = recurrence.max(longest * (operations / WINDOW).min(1.0));
         // A loop that is close to both bounds reaches neither.
@@ -305,6 +305,7 @@ impl Estimator<'_> {
             Op::ICmp(_) | Op::FCmp(_) | Op::Select if self.setup.isa == Isa::Avx512 && registers > 1.0 => {
                 (unit + 0.5 * (registers - 1.0), 5.0)
             }
+            Op::Extract | Op::Insert => (1.0, 3.0),
             Op::Cast(_) if registers > 2.0 => (2.0 * unit, 4.0),
             Op::Binary(Mul) => (1.5 * unit, 4.0),
             _ if inst.ty.is_float() && inst.op != Op::Select => (unit, 4.0),

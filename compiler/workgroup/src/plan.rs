@@ -30,6 +30,8 @@ const MARGIN: f32 = 0.95;
 /// charges vectors for all of that, so scalar code must seem this much cheaper to be believed.
 const LONG_KERNEL: usize = 300;
 const SCALAR_MARGIN: f32 = 0.6;
+/// A source counts as written in wide vectors if splitting them makes it this many times as long.
+const WIDE_SOURCE: usize = 5;
 
 /// One form of the work-item's code.
 pub struct Body {
@@ -41,6 +43,10 @@ pub struct Body {
 impl Body {
     pub fn new(module: Module) -> Rc<Body> {
         Rc::new(Body { module, trips: FxHashMap::default() })
+    }
+
+    fn size(&self) -> usize {
+        crate::cost::size(&self.module)[KERNEL]
     }
 
     /// A copy in which ids are positions.
@@ -87,10 +93,15 @@ pub fn choose<'a>(
     }
     let best_vector =
         singles.iter().filter(|plan| plan.tile.width > 1).map(|plan| plan.cost.cycles).reduce(f32::min);
-    if let Some(cycles) =
-        best_vector.filter(|_| whole.is_none() && crate::cost::size(&split.module)[KERNEL] > LONG_KERNEL)
-    {
+    if let Some(cycles) = best_vector.filter(|_| whole.is_none() && split.size() > LONG_KERNEL) {
         singles.retain(|plan| plan.tile.width > 1 || plan.cost.cycles < cycles * SCALAR_MARGIN);
+    }
+    // The source's own wide vectors compile far sooner than their components.
+    if !setup.thorough
+        && whole.is_some_and(|whole| split.size() > WIDE_SOURCE * whole.size())
+        && singles.iter().any(|plan| plan.tile.width == 1)
+    {
+        singles.retain(|plan| plan.tile.width == 1);
     }
     let scalar = singles.iter().find(|plan| plan.tile.width == 1).cloned();
     let single = cheapest(singles)?;
@@ -179,14 +190,14 @@ impl<'a> Planner<'a, '_> {
         let most_columns = extent[usize::from(vector.along)].div_ceil(vector.width.into());
         let most_rows =
             if !self.traits.is_ordered && vector.width > 1 { extent[usize::from(across)] } else { 1 };
-        let mut tiles = Vec::new();
+        let (mut tiles, size) = (Vec::new(), single.body.size().min(self.traits.size));
         for (columns, rows) in
             [1, 2, 4, 8, 16].into_iter().flat_map(|rows| [1, 2, 4, 8, 16].map(|columns| (columns, rows)))
         {
             let tile =
                 Tile { columns, rows, across: if rows > 1 { across } else { vector.across }, ..vector };
             let is_affordable = tile.vectors() <= 16
-                && tile.vectors() * self.traits.size <= TILE_BUDGET
+                && tile.vectors() * size <= TILE_BUDGET
                 && self.traits.private_bytes * tile.items() <= PRIVATE_BUDGET;
             if tile != vector
                 && is_affordable

@@ -37,7 +37,8 @@ fn module(name: &str, isa: Isa) -> Module {
 fn every_special_instruction_is_known_to_the_code_generator() {
     for isa in [Isa::Sse, Isa::Avx2, Isa::Avx512] {
         for name in FUNCTIONS {
-            let options = Options { isa, effort: Effort::Quick, locations: false, dump: None };
+            let options =
+                Options { isa, effort: Effort::Quick, locations: false, one_by_one: false, dump: None };
             let object = ferrocl_llvm::compile(&module(name, isa), &options).unwrap();
             // A misspelt instruction would be an unresolved symbol.
             let resolve = |symbol: &str| ferrocl_maths::host_function(symbol).map(|host| (host.address)());

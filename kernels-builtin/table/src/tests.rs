@@ -99,7 +99,8 @@ fn shuffles_compile_for_every_instruction_set() {
             [Number::FLOAT, Number::LONG].into_iter().flat_map(|ty| [4, 8, 32].map(|size| (ty, size)))
         {
             let module = check(NAME, &signature!(ty, Number::UINT => ty), isa, size);
-            let options = Options { isa, effort: Effort::Quick, locations: false, dump: None };
+            let options =
+                Options { isa, effort: Effort::Quick, locations: false, one_by_one: false, dump: None };
             let object = ferrocl_llvm::compile(&module, &options).unwrap();
             assert!(LoadedObject::load(&object, &|_| None).unwrap().address(NAME).is_ok(), "{ty} {isa:?}");
         }

@@ -106,6 +106,8 @@ impl Machine {
         let x86 = Target::from_triple(&triple).map_err(|error| Error(error.to_string()))?;
         // A processor with AVX2 either has `prefetchw` or ignores it.
         let names = isa.extras().into_iter().chain((isa >= Isa::Avx2).then_some("prfchw"));
+        // LLVM's own vectoriser thinks gathers quicker than they are. Ours names the instructions.
+        let names = names.chain(["prefer-no-gather", "prefer-no-scatter"]);
         let extras: Vec<String> = names.map(|name| format!("+{name}")).collect();
         x86.create_target_machine(&triple, level, &extras.join(","), kind.1, RelocMode::PIC, CodeModel::Small)
             .map(|target| Machine { kind, target })

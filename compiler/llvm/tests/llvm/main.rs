@@ -15,7 +15,7 @@ fn entry() -> FuncId {
 }
 
 fn options(isa: Isa) -> Options<'static> {
-    Options { isa, effort: Effort::Quick, locations: false, dump: None }
+    Options { isa, effort: Effort::Quick, locations: false, one_by_one: false, dump: None }
 }
 
 fn isas() -> impl Iterator<Item = Isa> {

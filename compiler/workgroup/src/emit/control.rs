@@ -275,7 +275,9 @@ impl<'a> Emitter<'a, '_> {
             && !walk.schedule.steps[place].is_divergent;
         let is_written = target == Target::End && self.version.suspends && branches_together;
         if nest.inner_loop(walk.index, from).is_none() && !is_written {
-            self.write_phis(from, to, mask, blend);
+            // Lanes that stay in the loop write again when they leave, so leaving needs no mask of its own.
+            let writers = if target == Target::Exit { &self.mask.clone()[..] } else { mask };
+            self.write_phis(from, to, writers, blend);
         }
         for (&variable, &part) in owner.iter().flat_map(|&owner| &walk.arriving[owner]).zip(mask) {
             let old = if blend { self.b.get(variable) } else { self.b.int(self.b.ty(part), 0) };
@@ -288,7 +290,9 @@ impl<'a> Emitter<'a, '_> {
     /// Sends all the active lanes along an edge, and ends the block.
     fn go(&mut self, walk: &Walk, place: usize, to: Block, mask: &[Value]) {
         match self.send(walk, place, to, mask) {
-            None if !walk.schedule.is_divergent => self.b.jump(walk.after),
+            None if !walk.schedule.is_divergent || walk.schedule.steps[place].waiting.is_empty() => {
+                self.b.jump(walk.after)
+            }
             next => self.b.jump(walk.starts[walk.schedule.next(place, next)]),
         }
     }
@@ -299,9 +303,11 @@ impl<'a> Emitter<'a, '_> {
             Terminator::Jump(to) => self.go(walk, place, to, &mask),
             Terminator::Branch(_, [yes, no]) if yes == no => self.go(walk, place, yes, &mask),
             Terminator::Branch(condition, [yes, no]) if walk.schedule.steps[place].is_divergent => {
-                let taken = self.mask_where(condition, true);
-                let other: Mask =
-                    mask.iter().zip(&taken).map(|(&all, &part)| self.b.xor(all, part)).collect();
+                let no_stays = self.analysis.nest.target(walk.index, yes) == Target::Exit;
+                let direct = self.mask_where(condition, !no_stays);
+                let rest: Mask =
+                    mask.iter().zip(&direct).map(|(&all, &part)| self.b.xor(all, part)).collect();
+                let (taken, other) = if no_stays { (rest, direct) } else { (direct, rest) };
                 let places = [self.send(walk, place, yes, &taken), self.send(walk, place, no, &other)];
                 self.b.jump(walk.starts[walk.schedule.next(place, places.into_iter().flatten())]);
             }

@@ -11,6 +11,8 @@ use crate::analysis::shape::{Lanes, Shape};
 
 /// The processor overlaps the vectors by itself while each has at most this many operations in a row.
 const RUN: usize = 12;
+/// An operation on one of the source's own vectors may be several instructions.
+const VECTOR_RUN: usize = 4;
 
 type Operands = SmallVec<[Value; 4]>;
 
@@ -29,7 +31,8 @@ impl Emitter<'_, '_> {
         for run in source[block].insts.chunk_by(|&x, &y| is_arithmetic(x) && is_arithmetic(y)) {
             let (value, inst) = (run[0], &source[run[0]]);
             if is_arithmetic(value) {
-                run.chunks(RUN).for_each(|run| self.arithmetic(run));
+                run.chunks(if inst.ty.is_vector() { VECTOR_RUN } else { RUN })
+                    .for_each(|run| self.arithmetic(run));
                 continue;
             }
             self.b.loc = inst.loc;
