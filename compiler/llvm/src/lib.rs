@@ -6,6 +6,7 @@ mod export;
 mod flatten;
 mod import;
 mod load;
+mod masked_stores;
 mod masks;
 mod passes;
 mod raw;
@@ -137,7 +138,12 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
         Exporter::run(session.unit, module, &order, Stage::Vector, options)?;
         session.dump_module("vector");
         session.optimise(&passes::vector(options.effort, options.one_by_one))?;
-        session.unit.functions().for_each(|function| masks::widen(session.unit, function, options.isa));
+        for function in session.unit.functions() {
+            match options.isa {
+                Isa::Avx512 => masked_stores::fence_values(session.unit, function),
+                isa => masks::widen(session.unit, function, isa),
+            }
+        }
         session.dump_module("final");
         session.emit()
     })

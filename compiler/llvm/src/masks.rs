@@ -39,9 +39,6 @@ fn is_logic(value: Val) -> bool {
 }
 
 pub fn widen<'c>(unit: &Unit<'c>, function: Val<'c>, isa: Isa) {
-    if isa == Isa::Avx512 {
-        return;
-    }
     let order = reverse_post_order(function);
     let touches_mask = |&instruction: &Val| is_mask(instruction) || instruction.operands().any(is_mask);
     let instructions: Vec<Val> =
