@@ -10,7 +10,8 @@ pub const ALL: &[Entry] = entries![
     gemv_columns,
     rank_k_update,
     nearest_centre,
-    convolution_layer
+    convolution_layer,
+    solve_tridiagonal
 ];
 
 fn gemm_naive() -> Launch {
@@ -75,4 +76,13 @@ fn convolution_layer() -> Launch {
     let (picture, weights) = (floats(channels * size * size), floats(filters * channels * window * window));
     let out = output::<f32>(filters * side * side);
     launch(Range::new([side, side, filters]), [picture, weights, out, int(channels), int(size), int(window)])
+}
+
+fn solve_tridiagonal() -> Launch {
+    let (rows, systems) = (50, 20_001);
+    let n = rows * systems;
+    launch(
+        Range::new([systems]).covered_by([128]),
+        [floats(n), floats_in(n, 3.0..4.0), floats(n), floats(n), output::<f32>(n), int(rows), int(systems)],
+    )
 }

@@ -10,7 +10,8 @@ pub const ALL: &[Entry] = entries![
     deposit_charge,
     append_matches,
     relax_edges,
-    group_sum
+    group_sum,
+    hough_lines
 ];
 
 fn count_matches() -> Launch {
@@ -73,4 +74,23 @@ fn relax_edges() -> Launch {
 fn group_sum() -> Launch {
     let n = 2_000_003;
     launch(Range::new([n]).covered_by([128]), [ints(n, -100..100), output::<i32>(1).updated(), int(n)])
+}
+
+fn hough_lines() -> Launch {
+    let (w, h, angles) = (801, 600, 90);
+    let directions = input((0..angles).flat_map(|step| {
+        let (sine, cosine) = (std::f32::consts::PI * step as f32 / angles as f32).sin_cos();
+        [cosine, sine].map(|part| (part * 1024.0) as i32)
+    }));
+    launch(
+        Range::new([w, h]).covered_by([32, 8]),
+        [
+            bytes(w * h),
+            directions,
+            output::<i32>(angles * 2 * (w + h)).updated(),
+            int(angles),
+            int(w),
+            int(h),
+        ],
+    )
 }

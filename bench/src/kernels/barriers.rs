@@ -10,7 +10,8 @@ pub const ALL: &[Entry] = entries![
     transpose_tiled,
     bitonic_sort,
     cheapest_path,
-    fft_local
+    fft_local,
+    cosine_blocks
 ];
 
 fn tree_reduction() -> Launch {
@@ -68,4 +69,14 @@ fn fft_local() -> Launch {
         Range::new([n / 2]).local([group]),
         [floats(2 * n), twiddles, output::<f32>(2 * n), local(16 * group)],
     )
+}
+
+fn cosine_blocks() -> Launch {
+    let (w, h) = (1920, 1080);
+    let basis = input((0..64).map(|at| {
+        let (frequency, place) = ((at / 8) as f32, (at % 8) as f32);
+        (if at < 8 { 0.125f32.sqrt() } else { 0.5 })
+            * (std::f32::consts::PI * frequency * (place + 0.5) / 8.0).cos()
+    }));
+    launch(Range::new([w, h]).local([8, 8]), [floats(w * h), basis, output::<f32>(w * h), int(w)])
 }

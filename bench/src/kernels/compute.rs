@@ -10,7 +10,9 @@ pub const ALL: &[Entry] = entries![
     monte_carlo_pi,
     coulomb_grid,
     oscillators,
-    message_digest
+    message_digest,
+    modular_power,
+    align_reads
 ];
 
 fn nbody() -> Launch {
@@ -54,4 +56,19 @@ fn oscillators() -> Launch {
 fn message_digest() -> Launch {
     let n = 250_000;
     launch(Range::new([n]), [bytes(64), output::<u32>(n), int(n)])
+}
+
+fn modular_power() -> Launch {
+    let (n, modulus) = (1 << 17, 2_013_265_921u32);
+    let r_squared = ((1u128 << 64) % u128::from(modulus)) as u32;
+    launch(Range::new([n]), [bytes(4 * n), bytes(4 * n), output::<u32>(n), value(modulus), value(r_squared)])
+}
+
+fn align_reads() -> Launch {
+    let (count, length) = (3001, 200);
+    let bases = |n| input((0..n).map(|_| b"ACGT"[fastrand::usize(..4)]));
+    launch(
+        Range::new([count]).covered_by([64]),
+        [bases(24 * count), bases(length), output::<i32>(count), int(length), int(2), int(count)],
+    )
 }

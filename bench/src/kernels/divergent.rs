@@ -2,8 +2,17 @@
 
 use crate::prelude::*;
 
-pub const ALL: &[Entry] =
-    entries![mandelbrot, collatz, euclid, ray_spheres, ray_march, kepler, insertion_sort, bytecode];
+pub const ALL: &[Entry] = entries![
+    mandelbrot,
+    collatz,
+    euclid,
+    ray_spheres,
+    ray_march,
+    kepler,
+    insertion_sort,
+    bytecode,
+    parse_numbers
+];
 
 fn mandelbrot() -> Launch {
     let (w, h) = (801, 601);
@@ -58,5 +67,19 @@ fn bytecode() -> Launch {
     launch(
         Range::new([count]).covered_by([128]),
         [bytes(count * length), output::<u32>(count), int(length), int(count)],
+    )
+}
+
+fn parse_numbers() -> Launch {
+    let n = 400_000;
+    let (mut text, mut starts) = (String::new(), Vec::new());
+    for _ in 0..n {
+        let number = (fastrand::f64() - 0.3) * 10f64.powi(fastrand::i32(0..7));
+        starts.push(text.len() as i32);
+        text += &format!("{}{number:.*},", " ".repeat(fastrand::usize(..3)), fastrand::usize(..4));
+    }
+    launch(
+        Range::new([n]).covered_by([128]),
+        [input(text.into_bytes()), input(starts), output::<i32>(n), int(n)],
     )
 }

@@ -10,7 +10,8 @@ pub const ALL: &[Entry] = entries![
     search_frontier,
     neighbour_forces,
     rotate_picture,
-    decision_forest
+    decision_forest,
+    hash_join
 ];
 
 /// The running totals of `count` random lengths, from zero, and the last of them.
@@ -97,4 +98,22 @@ fn decision_forest() -> Launch {
     let arguments =
         [samples, feature, split, output::<i32>(count), int(trees), int(depth), int(features), int(count)];
     launch(Range::new([count]).covered_by([64]), arguments)
+}
+
+fn hash_join() -> Launch {
+    let (bits, stored, n) = (18, 130_000, 1_000_003);
+    let pool: Vec<u32> = (0..2 * stored).map(|_| fastrand::u32(1..)).collect();
+    let mut table = vec![[0u32; 2]; 1 << bits];
+    for (row, &key) in (0..).zip(&pool[..stored]) {
+        let mut slot = (key.wrapping_mul(2_654_435_761) >> (32 - bits)) as usize;
+        while table[slot][0] != 0 {
+            slot = (slot + 1) % table.len();
+        }
+        table[slot] = [key, row];
+    }
+    let keys = input((0..n).map(|_| pool[fastrand::usize(..pool.len())]));
+    launch(
+        Range::new([n]).covered_by([256]),
+        [input(table.into_flattened()), keys, output::<i32>(n), int(bits), int(n)],
+    )
 }

@@ -2,8 +2,17 @@
 
 use crate::prelude::*;
 
-pub const ALL: &[Entry] =
-    entries![black_scholes, haversine, gelu, box_muller, tone_map, fourier_sum, reaction_rates, softmax_rows];
+pub const ALL: &[Entry] = entries![
+    black_scholes,
+    haversine,
+    gelu,
+    box_muller,
+    tone_map,
+    fourier_sum,
+    reaction_rates,
+    softmax_rows,
+    colour_to_polar
+];
 
 fn black_scholes() -> Launch {
     let n = 1_500_007;
@@ -69,4 +78,12 @@ fn softmax_rows() -> Launch {
         Range::new([rows]),
         [floats_in(rows * cols, -5.0..5.0), output::<f32>(rows * cols), int(rows), int(cols)],
     )
+}
+
+fn colour_to_polar() -> Launch {
+    let n = 640 * 480;
+    // Rounding decides the hue of a grey, and the sign of one near 180 degrees.
+    launch(Range::new([n]).covered_by([256]), [floats_in(3 * n, 0.0..1.0), output::<f32>(3 * n), int(n)])
+        .within(1e-3)
+        .outliers(1e-4)
 }

@@ -10,7 +10,9 @@ pub const ALL: &[Entry] = entries![
     chip_temperature,
     fir_filter,
     median_3x3,
-    game_of_life
+    game_of_life,
+    demosaic,
+    lattice_boltzmann
 ];
 
 fn jacobi() -> Launch {
@@ -60,4 +62,21 @@ fn median_3x3() -> Launch {
 fn game_of_life() -> Launch {
     let (w, h) = (1500, 1000);
     launch(Range::new([w, h]), [ints(w * h, 0..2), output::<i32>(w * h), int(w), int(h)])
+}
+
+fn demosaic() -> Launch {
+    let (w, h) = (1920, 1080);
+    launch(Range::new([w, h]).covered_by([16, 16]), [bytes(w * h), output::<u8>(4 * w * h), int(w), int(h)])
+}
+
+fn lattice_boltzmann() -> Launch {
+    let (nx, ny) = (640, 400);
+    let walls = input(
+        (0..nx * ny).map(|cell: usize| u8::from((cell % nx).abs_diff(200) + (cell / nx).abs_diff(200) < 60)),
+    );
+    let cells = 9 * nx * ny;
+    launch(
+        Range::new([nx, ny]),
+        [floats_in(cells, 0.05..0.15), output::<f32>(cells), walls, value(1.7f32), int(nx), int(ny)],
+    )
 }

@@ -10,7 +10,8 @@ pub const ALL: &[Entry] = entries![
     leaky_relu,
     brighten,
     momentum_step,
-    add_bias_small
+    add_bias_small,
+    quantise
 ];
 
 fn saxpy() -> Launch {
@@ -64,5 +65,14 @@ fn add_bias_small() -> Launch {
     launch(
         Range::new([n]).covered_by([64]),
         [floats(n), floats(channels), output::<f32>(n), int(plane), int(n)],
+    )
+}
+
+fn quantise() -> Launch {
+    let (channels, plane) = (250, 112 * 112);
+    let n = channels * plane;
+    launch(
+        Range::new([n]).covered_by([256]),
+        [floats(n), floats_in(channels, 50.0..150.0), output::<u8>(n), int(128), int(plane), int(n)],
     )
 }

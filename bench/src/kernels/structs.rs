@@ -10,7 +10,8 @@ pub const ALL: &[Entry] = entries![
     alpha_blend,
     station_distance,
     triangle_normals,
-    nv12_to_rgb
+    nv12_to_rgb,
+    skin_vertices
 ];
 
 fn particles() -> Launch {
@@ -59,4 +60,14 @@ fn nv12_to_rgb() -> Launch {
         Range::new([w, h]).covered_by([16, 16]),
         [bytes(w * h * 3 / 2), output::<u8>(3 * w * h), int(w), int(h)],
     )
+}
+
+fn skin_vertices() -> Launch {
+    let (n, bones) = (300_007, 60);
+    let float = || fastrand::f32().to_bits();
+    let vertices = input((0..n).flat_map(|_| {
+        let own = u32::from_ne_bytes([(); 4].map(|()| fastrand::u8(..bones as u8)));
+        [float(), float(), float(), own, float(), float(), float(), float()]
+    }));
+    launch(Range::new([n]).covered_by([64]), [vertices, floats(12 * bones), output::<f32>(3 * n), int(n)])
 }
