@@ -71,13 +71,13 @@ impl Variant {
 struct State {
     /// The newest is last.
     variants: Vec<Arc<Variant>>,
-    /// The integer arguments that every launch has had in common.
+    /// The integer arguments and table sizes that every launch has had in common.
     recurring: Vec<ArgFacts>,
     surprises: u32,
 }
 
 impl State {
-    /// Takes the integers that have varied out of `facts`.
+    /// Takes the integers and table sizes that have varied out of `facts`.
     fn forget_varying(&mut self, facts: &mut Facts) {
         if self.recurring.is_empty() {
             self.recurring = facts.args.to_vec();
@@ -89,6 +89,11 @@ impl State {
         for (old, new) in self.recurring.iter_mut().zip(&mut facts.args) {
             if matches!(new, ArgFacts::Integer(_)) && (old != new || self.surprises >= MAX_SURPRISES) {
                 (*old, *new) = (ArgFacts::Unknown, ArgFacts::Unknown);
+            }
+            if let (ArgFacts::Buffer(old), ArgFacts::Buffer(new)) = (old, new)
+                && old.table_bytes != new.table_bytes
+            {
+                (old.table_bytes, new.table_bytes) = (0, 0);
             }
         }
     }
@@ -108,8 +113,8 @@ pub struct KernelCode {
     pub(crate) kernel: usize,
     source: OnceLock<Source>,
     state: Mutex<State>,
-    /// Held during a compile, so that two threads do not do the same one.
-    compiling: Mutex<()>,
+    /// Held during a compile of each tier, so that two threads do not do the same one.
+    compiling: [Mutex<()>; 2],
     is_improving: AtomicBool,
 }
 
@@ -217,7 +222,7 @@ impl KernelCode {
     }
 
     fn add(&self, facts: Facts) -> Result<Arc<Variant>, Error> {
-        let _turn = lock(&self.compiling);
+        let _turn = lock(&self.compiling[usize::from(facts.thorough)]);
         if let Some(known) = lock(&self.state).find(|variant| variant.facts == facts) {
             return Ok(known);
         }

@@ -15,6 +15,10 @@ pub const TUNING: &[&CStr] = &[
     c"-simplifycfg-max-small-block-size=0",
     c"-unroll-threshold=200",
     c"-pragma-unroll-threshold=6000",
+    // LLVM 22's loop vectoriser gets some run-time checks wrong (issue 215690), so it takes only loops that need none.
+    c"-vectorize-scev-check-threshold=0",
+    c"-runtime-memory-check-threshold=0",
+    c"-vectorize-memory-check-threshold=0",
     // The processors reorder instructions themselves.
     c"-disable-post-ra",
     // The scheduler otherwise relates every pair among a thousand memory accesses.
@@ -57,14 +61,15 @@ pub fn make_reducible() -> String {
 }
 
 pub fn vector(effort: Effort, one_by_one: bool) -> String {
+    // No `instcombine` may follow, since it moves masked loads past stores.
     let own_loops =
         if one_by_one { "loop-simplify,lcssa,loop(indvars),loop-vectorize,early-cse," } else { "" };
     match effort {
         Effort::Debug => "function(dce)".into(),
         Effort::Quick => "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)".into(),
         Effort::Thorough => format!(
-            "function(sroa,early-cse<memssa>,simplifycfg,{COMBINE},loop-mssa(licm),gvn<no-pre>,dse,{own_loops}{COMBINE},\
-             loop-mssa(licm),adce,simplifycfg)"
+            "function(sroa,early-cse<memssa>,simplifycfg,{COMBINE},loop-mssa(licm),gvn<no-pre>,dse,{COMBINE},\
+             {own_loops}loop-mssa(licm),adce,simplifycfg)"
         ),
     }
 }

@@ -16,10 +16,11 @@ const REDUCIBLE: [&str; 3] = ["conversions", "half", "math_brute_force"];
 /// This suite tests nothing when it is given the one name that it lists.
 const NAMELESS: &str = "conversions";
 /// A sub-test that prints one of these reports a pass all the same.
-const SKIP_NOTICES: [&str; 5] = [
+const SKIP_NOTICES: [&str; 6] = [
     "Wimpy mode enabled, skipping",
     "in wimpy mode, skipping",
     "(implicitly passing)",
+    "Skipping due to resource requirements",
     "(got 1 devices). Skipping",
     "\" is not supported on device ",
 ];

@@ -13,9 +13,11 @@ const SOURCE: &str = "
 
 fn looks_up_every_size(cl: &Cl) {
     for (ty, size) in [("uchar", 1), ("short", 2), ("float", 4)] {
-        // One kernel meets tables of several sizes, and must not take one for another.
-        let kernel = cl.program(SOURCE, &format!("-DT={ty}")).kernel("look_up");
-        for bytes in [9, 32, 68, 128, 200, 511, 512, 516] {
+        let new_kernel = || cl.program(SOURCE, &format!("-DT={ty}")).kernel("look_up");
+        // Each kernel meets tables of two sizes, and must not take one for the other.
+        let kernels = [(); 7].map(|()| new_kernel());
+        let sizes = [9, 32, 68, 128, 200, 511, 512].into_iter().chain([516, 9, 32, 200, 68, 512, 128]);
+        for (kernel, bytes) in kernels.iter().cycle().zip(sizes) {
             let (entries, table) = (bytes / size, Vec::from_iter((0..bytes).map(|at| (at * 7 % 113) as u8)));
             let places = Vec::from_iter((0..ITEMS).map(|id| ((entries - 2) + id * 37) % (entries - 1)));
             let indices = cl.buffer(&Vec::from_iter(places.iter().map(|&place| place as i32)));

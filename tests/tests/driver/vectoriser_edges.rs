@@ -124,3 +124,16 @@ fn a_loop_that_rereads_its_bound_beside_an_atomic_is_not_taken_to_wait() {
         assert!(!std::fs::read_to_string(layout).unwrap().contains("width: 1,"));
     }
 }
+
+#[test]
+fn a_single_work_item_cycles_through_a_private_key() {
+    let source = "kernel void k(global uchar *bytes, global uint *size) {
+        const uint key = 0x04030201;
+        for (uint i = 0, end = *size; i < end; i++) bytes[i] ^= ((const uchar *)&key)[i % 4];
+    }";
+    in_tiles("1", |cl| {
+        let (bytes, size) = (cl.zeroed::<u8>(300), cl.buffer(&[300]));
+        cl.run(cl.kernel(source, "k").args(&[&bytes, &size]), Range::new([1]));
+        assert_eq!(cl.read(&bytes), [1, 2, 3, 4].repeat(75));
+    });
+}

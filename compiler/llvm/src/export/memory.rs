@@ -128,7 +128,8 @@ impl<'a, 'c> Exporter<'a, 'c> {
             };
             let call = unit.call_named(&intrinsic_name(base, &[ty, Type::PTR]), returns, &args);
             unit.set_argument_align(call, position, access.align);
-            call
+            // LLVM 22 would merge a load into a select on the same mask, and move it past stores (issue 215453).
+            if value.is_some() { call } else { unit.freeze(call) }
         };
         let has_instruction = match self.options.isa {
             Isa::Sse => false,

@@ -6,6 +6,7 @@ use ferrocl_ir::{Block, Function, Op, Value, Variable};
 
 use super::Body;
 use super::regions::Regions;
+use crate::analysis::address::split_root;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Variation {
@@ -62,6 +63,10 @@ impl Variations {
                     }
                     Op::Phi(_) => operands.max(self.control[region]),
                     ref op if op.has_effect() => Variation::ByBatch,
+                    // Each batch fills the stack's tables of lanes anew.
+                    Op::Load(_) if matches!(f[split_root(f, f[value].args[0]).0].op, Op::Alloca { .. }) => {
+                        Variation::ByBatch
+                    }
                     Op::Load(_) | Op::MaskedLoad(_) | Op::Gather { .. } => operands.max(Variation::ByMemory),
                     _ => operands,
                 };
