@@ -6,13 +6,13 @@ mod export;
 mod flatten;
 mod import;
 mod load;
-mod masked_stores;
 mod masks;
 mod passes;
 mod raw;
 mod session;
 mod unroll;
 mod vocabulary;
+mod workarounds;
 
 use std::path::Path;
 
@@ -139,9 +139,9 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
         session.dump_module("vector");
         session.optimise(&passes::vector(options.effort, options.one_by_one))?;
         for function in session.unit.functions() {
-            match options.isa {
-                Isa::Avx512 => masked_stores::fence_values(session.unit, function),
-                isa => masks::widen(session.unit, function, isa),
+            workarounds::apply(session.unit, function, options.isa);
+            if options.isa < Isa::Avx512 {
+                masks::widen(session.unit, function, options.isa);
             }
         }
         session.dump_module("final");

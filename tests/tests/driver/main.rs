@@ -2,6 +2,7 @@
 
 mod api;
 mod builtins;
+mod code_generator;
 mod command;
 mod debugger;
 mod float_sums;
