@@ -58,8 +58,7 @@ impl Code {
         let start = Instant::now();
         let pipeline =
             Pipeline { program, kernel, source, facts, locations: program.debug, dump: dump.as_deref() };
-        let generated = pipeline.generate()?;
-        let object = pipeline.compile(&generated)?;
+        let (generated, object) = pipeline.run()?;
         let stored = [header(&generated.layout, start.elapsed()), object].concat();
         dump.inspect(|stem| {
             _ = std::fs::write(

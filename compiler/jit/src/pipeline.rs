@@ -53,6 +53,18 @@ impl Pipeline<'_> {
         }
     }
 
+    /// LLVM gives up on a rare mixture of vector operations. Plainer code for the same facts has the same results.
+    pub fn run(&self) -> Result<(Generated, Vec<u8>), Error> {
+        let attempt = |pipeline: &Pipeline, forced| {
+            let generated = pipeline.generate_at(forced)?;
+            pipeline.compile(&generated).map(|object| (generated, object))
+        };
+        attempt(self, *FORCED_WIDTH).or_else(|error| {
+            let facts = &Facts { thorough: false, ..self.facts.clone() };
+            attempt(&Pipeline { facts, ..*self }, Some([1; 3])).map_err(|_| error)
+        })
+    }
+
     /// Vector code with no built-in left.
     pub fn generate(&self) -> Result<Generated, Error> {
         self.generate_at(*FORCED_WIDTH)

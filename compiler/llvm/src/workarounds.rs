@@ -17,6 +17,9 @@ pub fn apply<'c>(unit: &Unit<'c>, function: Val<'c>, isa: Isa) {
             if isa == Isa::Avx512 && is_masked_store(instruction) {
                 unit.go_before(instruction);
                 instruction.set_operand(0, fenced(unit, instruction.operand(0)));
+            } else if isa == Isa::Avx512 && may_test_signs(instruction) {
+                unit.go_before(instruction);
+                instruction.set_operand(1, fenced(unit, instruction.operand(1)));
             } else if (isa == Isa::Avx512 && is_bit_blend(instruction))
                 || (makes_shorts && is_shifted_product(instruction))
             {
@@ -37,6 +40,15 @@ fn is_masked_store(call: Val) -> bool {
     call.opcode() == Some(LLVMCall)
         && intrinsic_base(call.callee().name()) == Some("masked.store")
         && has_lanes_of(call.operand(0), 8..=32)
+}
+
+/// 198197: the signs of a short vector go straight to a general register, though their mask is still wanted.
+fn may_test_signs(comparison: Val) -> bool {
+    comparison.opcode() == Some(LLVMICmp) && {
+        let bound = comparison.operand(1);
+        let is_short = matches!(bound.ty().shape(), Shape::Machine(ty) if ty.bytes() <= 32);
+        is_short && bound.is_constant() && has_lanes_of(bound, 8..=64)
+    }
 }
 
 /// 157929: a blend of bits by a constant gets the wrong truth table when a choice of lanes is folded into it.
