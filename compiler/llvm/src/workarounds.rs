@@ -54,12 +54,18 @@ fn may_test_signs(comparison: Val) -> bool {
 /// 157929: a blend of bits by a constant gets the wrong truth table when a choice of lanes is folded into it.
 fn is_bit_blend(blend: Val) -> bool {
     let picks_bits = |part: Val| part.opcode() == Some(LLVMAnd) && part.operands().any(Val::is_constant);
-    has_lanes_of(blend, 8..=64)
-        && match blend.opcode() {
-            Some(LLVMOr | LLVMAdd) => blend.operands().all(picks_bits),
-            Some(LLVMXor) => blend.operands().any(picks_bits),
-            _ => false,
+    let is_chosen = || blend.users().any(|user| user.opcode() == Some(LLVMSelect));
+    match blend.opcode() {
+        Some(LLVMCall) => {
+            intrinsic_base(blend.callee().name()) == Some("copysign") && is_vector(blend) && is_chosen()
         }
+        _ if !has_lanes_of(blend, 8..=64) => false,
+        Some(LLVMOr | LLVMAdd) => blend.operands().all(picks_bits),
+        Some(LLVMXor) => blend.operands().any(picks_bits),
+        // Half a blend, which a choice between it and zero parts from the rest.
+        Some(LLVMAnd) => picks_bits(blend) && is_chosen(),
+        _ => false,
+    }
 }
 
 /// 218844: the high bits of a product of short factors lose their sign on the way to 16 bits.
@@ -69,11 +75,15 @@ fn is_shifted_product(product: Val) -> bool {
         && product.users().any(|user| matches!(user.opcode(), Some(LLVMLShr | LLVMAShr | LLVMFreeze)))
 }
 
+fn is_vector(value: Val) -> bool {
+    matches!(value.ty().shape(), Shape::Machine(ty) if ty.is_vector())
+}
+
 fn has_lanes_of(value: Val, bits: std::ops::RangeInclusive<u16>) -> bool {
     matches!(value.ty().shape(), Shape::Machine(ty) if ty.is_vector() && ty.is_int() && bits.contains(&ty.bits()) && ty.bits().is_power_of_two())
 }
 
-/// The same integers, from behind a fence. That emits no instruction, but exists only for floats.
+/// The same value, from behind a fence. That emits no instruction, but exists only for floats.
 fn fenced<'c>(unit: &Unit<'c>, value: Val<'c>) -> Val<'c> {
     let Shape::Machine(ty) = value.ty().shape() else { return value };
     let words = (u32::from(ty.lanes) * u32::from(ty.bits())).div_ceil(32);

@@ -30,6 +30,10 @@ fn check<T: bytemuck::Pod + PartialEq + std::fmt::Debug>(
     assert_eq!(cl.read(&out), Vec::from_iter(wanted), "{statement}");
 }
 
+fn blended(a: i32, b: i32) -> i32 {
+    a & !0x00ff_0ff0 | b & 0x00ff_0ff0
+}
+
 fn blends_and_products() {
     let cl = Cl::new();
     for blend in [
@@ -38,9 +42,6 @@ fn blends_and_products() {
         "(b & 0x00ff0ff0) + (a & ~0x00ff0ff0)",
         "a ^ ((a ^ b) & 0x00ff0ff0)",
     ] {
-        const fn blended(a: i32, b: i32) -> i32 {
-            a & !0x00ff_0ff0 | b & 0x00ff_0ff0
-        }
         check(
             &cl,
             "int",
@@ -54,6 +55,9 @@ fn blends_and_products() {
             |[a, b, c]| if c > 77 { b } else { blended(a, b) },
         );
     }
+    check(&cl, "int", "r = bitselect(bitselect(a, b, 0x00ff0ff0), a, -(c > 77))", |[a, b, c]| {
+        if c > 77 { a } else { blended(a, b) }
+    });
     check(&cl, "short", "r = mul_hi((int)a, (int)b)", |[a, b, _]: [i16; 3]| {
         ((i64::from(a) * i64::from(b)) >> 32) as i16
     });
