@@ -108,3 +108,33 @@ fn a_group_copies_any_count_with_any_stride() {
         assert_eq!(cl.read(&out), Vec::from_iter(expected), "{count} with stride {stride}");
     }
 }
+
+#[test]
+fn boxes_of_odd_elements_go_into_local_memory_and_out_again() {
+    // The box is 5 by 4 by 3. Offsets, lines and planes are counted in elements.
+    let source = "kernel void k(global const uchar *in, global uchar *boxes, global uchar *planes) {
+        local uchar tile[SIZE * 100];
+        size_t group = get_group_id(0);
+        event_t done = async_work_group_copy_3D3D(tile, 2, in, 1 + 200 * group, SIZE, 5, 4, 3, 9, 50, 6, 30, 0);
+        wait_group_events(1, &done);
+        done = async_work_group_copy_3D3D(boxes, 3 + 200 * group, tile, 2, SIZE, 5, 4, 3, 6, 30, 7, 40, 0);
+        async_work_group_copy_2D2D(planes, 4 + 200 * group, tile, 32, SIZE, 5, 4, 6, 11, done);
+        wait_group_events(1, &done);
+    }";
+    let cl = Cl::new();
+    for size in [1, 3, 4, 13, 64] {
+        let input = Vec::from_iter((0..400 * size).map(|at| (at % 233) as u8));
+        let (mut boxes, mut planes) = (vec![UNTOUCHED; input.len()], vec![UNTOUCHED; input.len()]);
+        let [from, box_out, plane_out] = [&input, &boxes, &planes].map(|bytes| cl.buffer(bytes));
+        let kernel = cl.program(source, &format!("-DSIZE={size}")).kernel("k");
+        cl.run(kernel.args(&[&from, &box_out, &plane_out]), Range::new([2 * GROUP]).local([GROUP]));
+        for (start, z, y) in (0..24).map(|line| (line / 12 * 200, line / 4 % 3, line % 4)) {
+            let line = &input[(start + 1 + 50 * z + 9 * y) * size..][..5 * size];
+            boxes[(start + 3 + 40 * z + 7 * y) * size..][..5 * size].copy_from_slice(line);
+            if z == 1 {
+                planes[(start + 4 + 11 * y) * size..][..5 * size].copy_from_slice(line);
+            }
+        }
+        assert_eq!((cl.read(&box_out), cl.read(&plane_out)), (boxes, planes), "elements of {size} bytes");
+    }
+}
