@@ -12,7 +12,7 @@ use crate::analysis::{Analysis, Inputs};
 use crate::cost::{Cost, Estimator, UNKNOWN_TRIPS};
 use crate::lower::ids::Mapping;
 use crate::lower::unroll;
-use crate::setup::{SMALL_OBJECT, Setup, Space, Tile};
+use crate::setup::{Param, ParamKind, SMALL_OBJECT, Setup, Space, Tile};
 use crate::traits::Traits;
 use crate::{Error, KERNEL};
 
@@ -24,6 +24,8 @@ const TWO_VERSIONS_BUDGET: usize = 4000;
 const UNROLL_BUDGET: usize = 80;
 /// The private memory of a batch up to which more vectors are tried.
 const PRIVATE_BUDGET: u64 = 128 << 10;
+/// Memory keeps up less well with longer bursts from one array at a time.
+const STREAMED_COLUMNS: u64 = 8;
 /// A later, larger candidate must be this much cheaper.
 const MARGIN: f32 = 0.95;
 /// Past this many operations, much of a kernel is usually behind branches that are seldom taken. The estimate
@@ -187,7 +189,9 @@ impl<'a> Planner<'a, '_> {
         let (vector, extent) = (single.tile, self.extent(single.mapping));
         let others = (0..3).filter(|&d| d != vector.along);
         let across = others.rev().max_by_key(|&d| extent[usize::from(d)].min(4)).unwrap_or(vector.across);
-        let most_columns = extent[usize::from(vector.along)].div_ceil(vector.width.into());
+        let is_streamed = |param: &Param| matches!(param.kind, ParamKind::Buffer(facts) if facts.streamed);
+        let longest_row = if self.setup.params.iter().any(is_streamed) { STREAMED_COLUMNS } else { u64::MAX };
+        let most_columns = extent[usize::from(vector.along)].div_ceil(vector.width.into()).min(longest_row);
         let most_rows =
             if !self.traits.is_ordered && vector.width > 1 { extent[usize::from(across)] } else { 1 };
         let (mut tiles, size) = (Vec::new(), single.body.size().min(self.traits.size));

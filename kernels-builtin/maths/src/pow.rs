@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use ferrocl_ir::CastOp;
+use ferrocl_ir::{BinaryOp, CastOp};
 
 use crate::coefficients::*;
 use crate::exp::{Doublings, exp2, small_exp};
@@ -87,7 +87,21 @@ pub fn powr<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
     }
 }
 
+/// Powers below 16 are products. They have at most as many roundings as factors, which keeps them in bounds.
 pub fn pown<'e>(x: Val<'e>, n: Val<'e>) -> Val<'e> {
+    let count = n.binary(BinaryOp::SMax, n.constant(0) - n);
+    let (mut product, mut square) = (x.constant(1.0).unless((count & 1).ne(0), x), x);
+    for bit in [2, 4, 8] {
+        square = square * square;
+        product = product.unless((count & bit).ne(0), product * square);
+    }
+    // The factors lie between 1 and the product, so none of them left the normal numbers if that did not.
+    let (size, limit) = (product.abs(), 2f64.powi(x.by_precision(120, 1000)));
+    let is_plain = (count & !15).eq(0) & size.gt(1.0 / limit) & size.lt(limit);
+    product.unless(n.lt(0), 1.0 / product).unless_rarely(!is_plain, || any_pown(x, n))
+}
+
+fn any_pown<'e>(x: Val<'e>, n: Val<'e>) -> Val<'e> {
     let y = n.to_float(x.ty());
     // A float cannot hold every int.
     let lost = || ((n & !255).to_float(x.ty()) - y) + (n & 255).to_float(x.ty());
