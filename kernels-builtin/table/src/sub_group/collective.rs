@@ -7,8 +7,8 @@ use ferrocl_ir::{BinaryOp, Builder, FloatPredicate, IntPredicate, Value};
 
 use super::permute::permute;
 use super::{active, first_active, lane_ids, size};
-use crate::arithmetic::{is_nonzero, truth};
-use crate::definition::{Definition, Site, scalars, signature};
+use crate::arithmetic::{is_nonzero, max, min, truth};
+use crate::definition::{Definition, NumberExt, Site, scalars, signature};
 use crate::group_operation::{Collective, Operation, Span};
 
 pub fn define(name: &str) -> Option<Definition> {
@@ -72,8 +72,21 @@ fn vote(b: &mut Builder, site: &Site, operation: Operation, holds: Value) -> Val
 fn combine(b: &mut Builder, site: &Site, collective: Collective, x: Value) -> Value {
     let (number, operation, lanes) = (site.number(0), collective.operation, u32::from(size(site)));
     let (active, identity) = (active(b, site), operation.identity(b, number, b.ty(x)));
-    let x = b.select(active, x, identity);
     let distances = (0..lanes.ilog2()).map(|step| 1 << step);
+    let is_extreme = number.is_float() && matches!(operation, Operation::Min | Operation::Max);
+    if is_extreme && collective.span == Span::All && site.args.len() == 1 {
+        // With the NaNs out of the way first, each step is one instruction.
+        let (is_number, off) = (b.fcmp(FloatPredicate::Ord, x, x), b.int(b.ty(active), 0));
+        let counts = b.select(active, is_number, off);
+        let numbers = b.select(counts, x, identity);
+        let extreme = distances.rev().fold(numbers, |x, distance: u32| {
+            let partner = b.shuffle(x, x, (0..lanes).map(|lane| lane ^ distance));
+            if operation == Operation::Min { min(b, x, partner, number) } else { max(b, x, partner, number) }
+        });
+        let has_number = b.any(counts);
+        return b.select(has_number, extreme, x);
+    }
+    let x = b.select(active, x, identity);
     if collective.span == Span::All {
         return distances.rev().fold(x, |x, distance: u32| {
             let partner = b.shuffle(x, x, (0..lanes).map(|lane| lane ^ distance));

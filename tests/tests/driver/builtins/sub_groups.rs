@@ -130,3 +130,15 @@ fn blocks_are_rows_of_one_word_for_each_work_item() {
     cl.run(cl.kernel(source, "swap_rows").args(&[&words]), Range::new([32]).local([32]));
     assert_eq!(cl.read(&words), Vec::from_iter((0..64).map(|i| i ^ 8)));
 }
+
+#[test]
+fn the_greatest_float_is_a_nan_only_if_all_are() {
+    let source = "__attribute__((intel_reqd_sub_group_size(4)))
+        kernel void k(global float *v) { v[get_global_id(0)] = sub_group_reduce_max(v[get_global_id(0)]); }";
+    let (cl, nan) = (Cl::new(), f32::NAN);
+    let values = cl.buffer(&[nan, -3.0, nan, -5.0, nan, nan, nan, nan]);
+    cl.run(cl.program(source, "-cl-std=CL3.0").kernel("k").args(&[&values]), Range::new([8]).local([8]));
+    let greatest = cl.read(&values);
+    assert_eq!(greatest[..4], [-3.0; 4]);
+    assert!(greatest[4..].iter().all(|value| value.is_nan()));
+}
