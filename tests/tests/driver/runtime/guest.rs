@@ -179,8 +179,18 @@ fn a_flood_of_launches_takes_bounded_memory_and_may_wait_for_its_sender() {
 }
 
 #[test]
-fn memory_stays_flat() {
-    in_child(&[("FERROCL_CACHE_SIZE", "0")], || {
+fn memory_stays_flat_with_quick_code() {
+    memory_stays_flat("quick");
+}
+
+#[test]
+fn memory_stays_flat_with_thorough_code() {
+    memory_stays_flat("thorough");
+}
+
+/// The effort is fixed, since timing decides when a background compile runs, and its memory would seem a leak.
+fn memory_stays_flat(effort: &str) {
+    in_child(&[("FERROCL_CACHE_SIZE", "0"), ("FERROCL_EFFORT", effort)], || {
         let work = |round: u32| {
             for cycle in 0..50 {
                 let cl = Cl::new();
