@@ -7,6 +7,7 @@ use super::Emitter;
 use super::gather::Places;
 use super::memory::Transfer;
 use super::shuffle::{ANY, deinterleave, interleave, pack, reverse, slice, unpack};
+use crate::analysis::table::WORD;
 use crate::setup::SCRAP_BYTES;
 
 const CACHE_LINE: u32 = 64;
@@ -170,7 +171,7 @@ impl Emitter<'_, '_> {
 
     /// Long records of narrow fields, moved as words: shuffles of bytes are slow to compile and to run.
     fn by_words(&mut self, transfer: &Transfer, start: Value, pitch: usize) -> Option<Vec<Value>> {
-        let (per_word, words) = (4 / transfer.element.bytes() as usize, self.wide(Type::I32));
+        let (per_word, words) = ((WORD / transfer.element.bytes()) as usize, self.wide(Type::I32));
         let fills_words = per_word > 1
             && pitch.is_multiple_of(per_word)
             && transfer.used.len().is_multiple_of(per_word)
