@@ -1,5 +1,7 @@
 //! Every environment variable that the driver reads, declared and explained once.
 
+use std::io::Write;
+
 pub struct Setting {
     pub name: &'static str,
     pub meaning: &'static str,
@@ -24,6 +26,14 @@ impl Setting {
     }
 }
 
+/// Prints a line if `LOG` asks for it.
+pub fn log(message: impl std::fmt::Display) {
+    if LOG.is_on() {
+        // `eprintln!` would panic on a closed stream.
+        let _ = writeln!(std::io::stderr(), "ferrocl: {message}");
+    }
+}
+
 macro_rules! settings {
     ($($id:ident: $meaning:literal,)*) => {
         $(#[doc = $meaning]
@@ -38,7 +48,7 @@ settings! {
     EFFORT: "`quick` or `thorough` compiles every kernel in that tier, instead of by how much work it does.",
     THREADS: "How many threads run kernels. The default is the CPUs that the process may use.",
     MEMORY: "The bound on buffers, images and shared memory together, in MiB. The default is three quarters of the memory.",
-    LOG: "`1` prints the reason for each refused call on standard error.",
+    LOG: "`1` prints the reason for each refused call, failed command and failed compile on standard error.",
     PERF: "`1` writes the names of kernels to `/tmp/perf-PID.map`, where `perf` finds them.",
     TRACE: "A file to which a timeline of commands, builds and compiles is appended. Perfetto opens it.",
     CHECK: "`1` checks kernels' memory accesses and barriers. A fault fails the command and is printed on standard error.",

@@ -60,6 +60,8 @@ impl Pipeline<'_> {
             pipeline.compile(&generated).map(|object| (generated, object))
         };
         attempt(self, *FORCED_WIDTH).or_else(|error| {
+            let name = &self.source.module.functions[KERNEL].name;
+            settings::log(format_args!("`{name}` is compiled again at width 1: {error}"));
             let facts = &Facts { thorough: false, ..self.facts.clone() };
             attempt(&Pipeline { facts, ..*self }, Some([1; 3])).map_err(|_| error)
         })

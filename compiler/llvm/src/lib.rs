@@ -6,7 +6,9 @@ mod export;
 mod flatten;
 mod import;
 mod load;
+mod loops;
 mod masks;
+mod outsize;
 mod passes;
 mod raw;
 mod session;
@@ -23,6 +25,7 @@ use ferrocl_ir::{FuncId, Function, Linkage, Module, Query};
 
 use export::{Exporter, Stage};
 pub use load::LoadedObject;
+use loops::Loops;
 use raw::Position;
 pub use raw::host_cpu;
 
@@ -100,8 +103,15 @@ pub fn simplify(
             true
         } else {
             session.optimise(&passes::scalar_start(order.len() > 1, keeps_calls))?;
-            let has_loops =
-                unit.functions().filter(|&function| unroll::hint_array_loops(unit, function)).count() > 0;
+            let mut has_loops = false;
+            for function in unit.functions() {
+                let loops = Loops::of(function);
+                if !loops.entries.is_empty() {
+                    has_loops = true;
+                    unroll::hint_array_loops(unit, function, &loops);
+                    outsize::add_stops(unit, &loops);
+                }
+            }
             session.optimise(&passes::scalar_finish(has_loops))?;
             has_loops
         };
@@ -137,7 +147,10 @@ pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
     session::run(options, |session| {
         Exporter::run(session.unit, module, &order, Stage::Vector, options)?;
         session.dump_module("vector");
-        session.optimise(&passes::vector(options.effort, options.one_by_one))?;
+        let is_outsize = options.effort == Effort::Thorough
+            && order.iter().any(|&id| outsize::is_too_deep_to_combine(&module.functions[id]));
+        let effort = if is_outsize { Effort::Quick } else { options.effort };
+        session.optimise(&passes::vector(effort, options.one_by_one))?;
         for function in session.unit.functions() {
             workarounds::apply(session.unit, function, options.isa);
             if options.isa < Isa::Avx512 {

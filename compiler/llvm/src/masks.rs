@@ -8,8 +8,8 @@ use ferrocl_abi::isa::Isa;
 use ferrocl_ir::Type;
 use rustc_hash::FxHashMap;
 
+use crate::loops::reverse_post_order;
 use crate::raw::{Constant, IntCompare, Opcode, Shape, Unit, Val};
-use crate::unroll::reverse_post_order;
 
 fn machine_type(value: Val) -> Option<Type> {
     if let Shape::Machine(ty) = value.ty().shape() { Some(ty) } else { None }

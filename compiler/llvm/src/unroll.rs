@@ -1,7 +1,8 @@
 //! Finds the loops whose unrolling would turn a private array into plain values.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use crate::loops::Loops;
 use crate::raw::{Label, Opcode, Unit, Val};
 use crate::vocabulary::intrinsic_base;
 
@@ -11,45 +12,18 @@ pub const WITHIN_BUDGET: &str = "llvm.loop.unroll.enable";
 /// Larger arrays would only become spills.
 const LARGEST_ARRAY: u64 = 1024;
 
-/// The reachable blocks, each after all its predecessors but those that loop back.
-pub fn reverse_post_order(function: Val<'_>) -> Vec<Label<'_>> {
-    let mut order = Vec::new();
-    let mut stack: Vec<_> = function.blocks().take(1).map(|entry| (entry, entry.successors())).collect();
-    let mut seen = FxHashSet::default();
-    while let Some((block, successors)) = stack.last_mut() {
-        match successors.next_back() {
-            Some(next) if seen.insert(next) => stack.push((next, next.successors())),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
-}
-
-/// Hints those loops, and tells whether the function has any loop.
-pub fn hint_array_loops<'c>(unit: &Unit<'c>, function: Val<'c>) -> bool {
-    let order = reverse_post_order(function);
-    let rank: FxHashMap<Label, usize> = order.iter().copied().zip(0..).collect();
-    let goes_back = |from: Label<'c>, to: Label<'c>| rank.get(&from) >= rank.get(&to);
-    if !order.iter().any(|&block| block.successors().any(|next| goes_back(block, next))) {
-        return false;
-    }
-    let arrays = order[0].instructions().filter(|instruction| {
+pub fn hint_array_loops<'c>(unit: &Unit<'c>, function: Val<'c>, loops: &Loops<'c>) {
+    let arrays = function.blocks().take(1).flat_map(Label::instructions).filter(|instruction| {
         instruction.opcode() == Some(Opcode::LLVMAlloca)
             && unit.size_of(instruction.allocated_type()) <= LARGEST_ARRAY
     });
     for phi in arrays.filter_map(counters).flatten() {
-        for (from, _) in phi.incoming().filter(|&(from, _)| goes_back(from, phi.block())) {
+        for (from, _) in phi.incoming().filter(|&(from, _)| loops.goes_back(from, phi.block())) {
             if !unit.has_metadata(from.terminator(), "llvm.loop") {
                 unit.set_loop_property(from.terminator(), WITHIN_BUDGET);
             }
         }
     }
-    true
 }
 
 /// The phis that addresses into `array` depend on, unless it escapes or they depend on anything else.

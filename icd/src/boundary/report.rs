@@ -1,11 +1,10 @@
 //! Stops panics, and tells the application why a call was refused.
 
 use std::ffi::c_void;
-use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once};
 
-use ferrocl_abi::settings;
+use ferrocl_abi::settings::log;
 use ferrocl_runtime::{Context, Error, Result};
 use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, cl_int, cl_uint};
 
@@ -80,17 +79,10 @@ fn report(name: &str, context: Option<Arc<Context>>, error: &Error) {
     }
 }
 
-fn log(message: &str) {
-    if settings::LOG.is_on() {
-        // `eprintln!` would panic on a closed stream.
-        let _ = writeln!(std::io::stderr(), "ferrocl: {message}");
-    }
-}
-
 /// This library has its own copy of `std`, so a Rust host keeps its own hook.
 pub fn silence_panics() {
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| panic::set_hook(Box::new(|panic| log(&panic.to_string()))));
+    ONCE.call_once(|| panic::set_hook(Box::new(|panic| log(panic))));
 }
 
 /// Returns an error with a formatted reason.

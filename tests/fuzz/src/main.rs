@@ -21,7 +21,7 @@ struct Options {
     /// Start at this seed, and leave the record of progress alone.
     #[arg(short, long)]
     seed: Option<u64>,
-    /// Runs of each kernel: under random settings, then thorough, quick, and at width 1.
+    /// Runs of each kernel: under random settings, at width 1, then thorough and quick.
     #[arg(short, long, default_value_t = Settings::RUNS)]
     runs: usize,
     /// Where progress and failures are kept. The default is `fuzz` in the development folder.

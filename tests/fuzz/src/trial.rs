@@ -21,18 +21,18 @@ impl Settings {
         Settings(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
     }
 
-    /// These settings, each effort with the compiler's own choices, and width 1.
+    /// These settings, width 1, and each effort with the compiler's own choices.
     fn and_usual(self) -> Vec<Settings> {
-        let usual = [("FERROCL_EFFORT", "thorough"), ("FERROCL_EFFORT", "quick"), ("FERROCL_WIDTH", "1")];
+        let usual = [("FERROCL_WIDTH", "1"), ("FERROCL_EFFORT", "thorough"), ("FERROCL_EFFORT", "quick")];
         [self].into_iter().chain(usual.map(|pair| Settings::new([pair]))).collect()
     }
 
     fn for_seed(seed: u64) -> Vec<Settings> {
         let mut rng = fastrand::Rng::with_seed(seed);
         let choices: [(_, &[_]); 4] = [
-            ("FERROCL_EFFORT", &["quick", "thorough"]),
-            ("FERROCL_WIDTH", &["", "", "2", "4", "8", "16", "4x2", "8x2", "16x2", "16x4"]),
-            ("FERROCL_ISA", &["sse", "avx2", "avx2", "avx512"]),
+            ("FERROCL_EFFORT", &["quick", "thorough", "thorough"]),
+            ("FERROCL_WIDTH", &["", "", "", "", "", "", "2", "4", "8", "16", "4x2", "8x2", "16x2", "16x4"]),
+            ("FERROCL_ISA", &["sse", "avx2", "avx2", "avx512", "avx512"]),
             ("FERROCL_THREADS", &["1", "2", "3"]),
         ];
         Settings::new(choices.map(|(name, values)| (name, values[rng.usize(..values.len())]))).and_usual()
@@ -80,6 +80,8 @@ impl Tester {
         let ended = command.envs(settings.0.iter().cloned()).output().expect("the program can be run");
         let output = String::from_utf8_lossy(&ended.stderr).into_owned();
         if ended.status.success() {
+            // The driver logs a compile that it had to repeat.
+            output.lines().for_each(|line| eprintln!("{settings}: {line}"));
             Ok(())
         } else {
             Err(Failure { settings: settings.clone(), status: ended.status, output })

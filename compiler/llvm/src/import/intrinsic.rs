@@ -9,7 +9,10 @@ use crate::vocabulary::*;
 
 impl<'c> Importer<'_, '_, 'c> {
     pub(super) fn intrinsic(&mut self, source: Val<'c>, base: &str, ty: Type) -> Result<Value, Error> {
-        if matches!(base, "lifetime.start" | "lifetime.end" | "assume" | "experimental.noalias.scope.decl") {
+        if matches!(
+            base,
+            "lifetime.start" | "lifetime.end" | "assume" | "sideeffect" | "experimental.noalias.scope.decl"
+        ) {
             return Ok(self.b.undef(ty));
         }
         let args = self.values(source.arguments())?;

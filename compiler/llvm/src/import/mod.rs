@@ -8,8 +8,8 @@ use ferrocl_ir::{Block, Builder, FuncId, Function, Linkage, Loc, Module, Op, Ter
 use rustc_hash::FxHashMap;
 
 use crate::export::{Opaque, function_of_symbol};
+use crate::loops::reverse_post_order;
 use crate::raw::{Label, Opcode, Shape, Ty, Unit, Val};
-use crate::unroll::reverse_post_order;
 use crate::{Effort, Error, Options};
 
 /// What the functions of one module share.

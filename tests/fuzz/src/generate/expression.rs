@@ -114,7 +114,7 @@ impl Generator {
     pub(super) fn condition(&mut self, spread: Spread, depth: usize) -> Expr {
         let comparison = self.pick(&COMPARISONS);
         let inner = depth.saturating_sub(1);
-        match self.rng.u32(..14) {
+        match self.rng.u32(..if self.features.formulae { 9 } else { 14 }) {
             0..3 if depth > 0 => {
                 let other = if self.chance(30) { WorkGroup } else { spread };
                 let mut sides = [self.condition(spread, inner), self.condition(other, inner)];
@@ -123,6 +123,9 @@ impl Generator {
                 left.with(self.pick(&[Both, Both, Either, And, Or]), right)
             }
             3 if depth > 0 => Expr::new(Op::Not, Scalar::Int, [self.condition(spread, inner)]),
+            0..5 if self.features.formulae => {
+                self.scalar(spread, inner).with(comparison, self.scalar(spread, 0))
+            }
             4 if self.features.vectors => {
                 let ty = Type::Number(self.scalar_type(), self.pick(&[2, 3, 4]));
                 let lanes = self.value(&ty, spread, inner).with(comparison, self.value(&ty, spread, 0));
@@ -158,12 +161,15 @@ impl Generator {
         if depth == 0 || self.chance(15) {
             return match self.rng.u32(..10) {
                 0 => self.literal(ty),
-                1..3 => self.small(spread),
+                1..3 if !self.features.formulae => self.small(spread),
                 _ => self.read(spread, depth).unwrap_or_else(|| self.small(spread)),
             };
         }
         let operand = |this: &mut Self, ty: &Type| this.value(ty, spread, depth - 1);
         match self.rng.u32(..20) {
+            0..4 if self.features.formulae && lanes == 1 && !scalar.is_real() => {
+                self.idiom(scalar, spread, depth - 1)
+            }
             0..9 => {
                 let (left, op) = (operand(self, ty), self.operator(scalar));
                 left.with(op, self.right_operand(ty, spread, depth - 1))
@@ -224,6 +230,7 @@ impl Generator {
     /// What may stand to the right of a number of this type.
     pub(super) fn right_operand(&mut self, ty: &Type, spread: Spread, depth: usize) -> Expr {
         match self.rng.u32(..10) {
+            0 if !ty.scalar().is_real() => self.mask(ty.scalar()),
             0..2 => self.literal(&ty.scalar().into()),
             2..4 if ty.is_scalar() => self.integer(spread, depth),
             2..4 => self.value(&ty.scalar().into(), spread, depth),
@@ -248,7 +255,10 @@ impl Generator {
             Mad24 | Bitselect | Fma => 3,
             _ => 2,
         };
-        let mut args: Vec<_> = (0..count).map(|_| self.value(ty, spread, depth)).collect();
+        let argument = |place| {
+            if place > 0 && self.chance(25) { self.literal(ty) } else { self.value(ty, spread, depth) }
+        };
+        let mut args: Vec<_> = (0..count).map(argument).collect();
         match function {
             Clamp => {
                 args.extend([0..9, 9..120].map(|range| Expr::constant(ty.clone(), self.rng.i128(range))))

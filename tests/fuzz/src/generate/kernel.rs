@@ -44,6 +44,9 @@ impl Generator {
         let guard = self.rng.u32(..3);
         let mut tail = if meets { Vec::new() } else { self.variables(WorkGroup) };
         tail.extend(self.rest_of_budget(Context::new(if meets { Item } else { WorkGroup }, Item)));
+        if self.features.formulae {
+            tail.extend(self.formulae(items));
+        }
         tail.extend(self.observe_all());
         tail.extend(self.scope.epilogue.clone());
         match guard {

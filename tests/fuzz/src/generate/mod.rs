@@ -3,6 +3,7 @@
 mod call;
 mod cooperation;
 mod expression;
+mod formula;
 mod kernel;
 mod place;
 mod statement;
@@ -45,6 +46,7 @@ struct Features {
     groups: bool,
     barriers: bool,
     atomics: bool,
+    formulae: bool,
     /// OpenCL C 2.0 or later.
     modern: bool,
 }
@@ -146,8 +148,9 @@ impl Generator {
             barriers: groups && chance(65),
             atomics: chance(30),
             modern: chance(50),
+            formulae: chance(30),
         };
-        let budget = [6, 12, 20, 30, 45][rng.usize(..5)];
+        let budget = if features.formulae { 2 } else { [6, 12, 20, 30, 45][rng.usize(..5)] };
         Generator { rng, program: Program::default(), features, scope: Scope::default(), budget, labels: 0 }
     }
 
