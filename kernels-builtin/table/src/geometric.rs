@@ -75,7 +75,7 @@ fn length(b: &mut Builder, site: &Site, p: Value, fast: bool) -> Value {
         return maths(b, "half_sqrt", square, site.mode);
     }
     // The squares of halves always fit a float.
-    if site.mode.relaxed || site.number(0).bits == 16 {
+    if is_relaxed(site) || site.number(0).bits == 16 {
         return b.sqrt(square);
     }
     let is_safe = is_well_scaled(b, square);
@@ -100,7 +100,7 @@ fn normalize(b: &mut Builder, site: &Site, p: Value, fast: bool) -> Value {
         b.select(is_zero, p, unit)
     };
     let square = dot(b, p, p);
-    if fast || site.mode.relaxed {
+    if fast || is_relaxed(site) {
         return divide_unless_zero(b, p, square);
     }
     let is_safe = is_well_scaled(b, square);
@@ -111,6 +111,11 @@ fn normalize(b: &mut Builder, site: &Site, p: Value, fast: bool) -> Value {
         divide_unless_zero(b, p, square)
     };
     b.if_else(is_safe, |b| divide(b, p, square), rescaled)
+}
+
+/// The relaxed bounds are for `float` alone.
+fn is_relaxed(site: &Site) -> bool {
+    site.mode.relaxed && site.number(0).bits == 32
 }
 
 /// Whether a sum of squares neither overflowed nor lost bits to underflow.
