@@ -4,8 +4,9 @@ use std::array;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use crate::array::Array;
 use crate::element::{Element, Operator};
-use crate::plan::{Array, BLOCK, Phase, Work, block};
+use crate::plan::{BLOCK, Phase, Work, block};
 use crate::vector::vectorised;
 
 /// Enough running totals to hide the latency of an addition in the widest vectors.

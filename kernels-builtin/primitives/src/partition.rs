@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
+use crate::array::Array;
 use crate::element::{Bits, Order};
-use crate::plan::{Array, Phase, Work, block};
+use crate::plan::{Phase, Work, block};
 use crate::radix::{CACHED, Columns, Records, Rows, Sorter, accumulate, scatter, tally};
 use crate::vector::vectorised;
 

@@ -5,8 +5,8 @@
 
 use std::array;
 
+use crate::array::Array;
 use crate::element::{Bits, Order};
-use crate::plan::Array;
 use crate::vector::vectorised;
 
 /// The most records that are sorted through the arena.

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use ferrocl_abi::isa::Isa;
 
+use crate::array::Array;
 use crate::element::Bits;
-use crate::plan::{Array, BLOCK, Phase, Plan, Work, block};
+use crate::plan::{BLOCK, Phase, Plan, Work, block};
 use crate::vector::vectorised;
 
 /// The elements that one mask describes.
