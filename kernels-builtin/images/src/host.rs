@@ -62,6 +62,8 @@ extern "C" fn bytes_of_pixel(order: u32, channel_type: u32) -> u64 {
     layout(order, channel_type).bytes.into()
 }
 
+/// # Safety
+/// `pixel` is null or a pixel of this format.
 unsafe extern "C" fn read_pixel(order: u32, channel_type: u32, pixel: *const u8, part: u32) -> u32 {
     let (layout, mut bytes) = (layout(order, channel_type), [0; MAX_PIXEL_BYTES]);
     if !pixel.is_null() {
@@ -71,6 +73,8 @@ unsafe extern "C" fn read_pixel(order: u32, channel_type: u32, pixel: *const u8,
     layout.decode(bytes)[part as usize % 4]
 }
 
+/// # Safety
+/// `pixel` is a pixel of this format.
 unsafe extern "C" fn write_pixel(
     order: u32,
     channel_type: u32,

@@ -76,7 +76,7 @@ impl Image {
         }
     }
 
-    pub fn last_level(&self, b: &mut Builder) -> Value {
+    fn last_level(&self, b: &mut Builder) -> Value {
         let count = self.field(b, offset_of!(ImageDescriptor, level_count));
         b.binary_imm(BinaryOp::Sub, count, 1)
     }

@@ -7,6 +7,8 @@ use ferrocl_abi::isa::Isa;
 use ferrocl_ir::builtin::Stage;
 use ferrocl_ir::{Builder, Function, Inst, Op, Value};
 
+use crate::catalogue;
+
 /// More than this spill more than they gain.
 const REGISTERS: u32 = 4;
 
@@ -19,7 +21,7 @@ pub fn join_late_calls(function: &mut Function, isa: Isa) {
         for value in insts {
             let inst = &b[value];
             let is_joinable = inst.ty.is_vector()
-                && matches!(&inst.op, Op::Builtin(call) if call.stage == Stage::Late && crate::contains(&call.name));
+                && matches!(&inst.op, Op::Builtin(call) if call.stage == Stage::Late && catalogue::contains(&call.name));
             let ends_wait = waiting.first().is_some_and(|&first| {
                 let bytes = b.ty(b[first].args[0]).bytes() * (waiting.len() as u32 + 1);
                 let fits = is_alike(&b[first], inst) && bytes <= REGISTERS * isa.vector_bytes();

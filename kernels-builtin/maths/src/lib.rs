@@ -23,7 +23,7 @@ mod value;
 use ferrocl_ir::builtin::{Builtin, Environment, Stage};
 use ferrocl_ir::{Builder, Type, Value};
 
-pub use catalogue::{contains, overloads, stage};
+pub use catalogue::{overloads, stage};
 pub use host::host_function;
 pub use join::join_late_calls;
 use value::{Accuracy, Emitter};

@@ -89,7 +89,7 @@ pub fn powr<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
 
 /// Powers below 16 are products. They have at most as many roundings as factors, which keeps them in bounds.
 pub fn pown<'e>(x: Val<'e>, n: Val<'e>) -> Val<'e> {
-    let count = n.binary(BinaryOp::SMax, n.constant(0) - n);
+    let count = n.binary(BinaryOp::SMax, -n);
     let (mut product, mut square) = (x.constant(1.0).unless((count & 1).ne(0), x), x);
     for bit in [2, 4, 8] {
         square = square * square;

@@ -1,4 +1,4 @@
-//! Every overload expands to well-formed code. What the code computes is tested through the loader.
+//! Built-ins of every family expand to well-formed code. What the code computes is tested through the loader.
 
 use ferrocl_abi::isa::Isa;
 use ferrocl_abi::limits::SUB_GROUP_SIZES;
