@@ -2,7 +2,7 @@
 //!
 //! Run it with `cargo run --release -p ferrocl-tests --example cuda_style`.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use cl_sys::*;
@@ -25,17 +25,6 @@ type Memcpy = unsafe extern "C" fn(
     *mut cl_event,
 ) -> cl_int;
 
-/// # Safety
-/// `F` is the type of the function `name`.
-unsafe fn function<F>(cl: &Cl, name: &CStr) -> F {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let address = clGetExtensionFunctionAddressForPlatform(cl.platform, name.as_ptr());
-        assert!(!address.is_null(), "the platform has no {name:?}");
-        std::mem::transmute_copy(&address)
-    }
-}
-
 fn main() {
     const COUNT: usize = 1 << 20;
     const BYTES: usize = COUNT * size_of::<f32>();
@@ -47,11 +36,11 @@ fn main() {
     // SAFETY: each function has its type from the extension, each copy and launch stays inside its allocation, and
     // the host touches the pinned memory only while no stream is using it.
     unsafe {
-        let malloc: Allocate = function(&cl, c"clDeviceMemAllocINTEL");
-        let malloc_host: AllocateHost = function(&cl, c"clHostMemAllocINTEL");
-        let memcpy: Memcpy = function(&cl, c"clEnqueueMemcpyINTEL");
-        let set_pointer: SetPointer = function(&cl, c"clSetKernelArgMemPointerINTEL");
-        let free: Free = function(&cl, c"clMemBlockingFreeINTEL");
+        let malloc: Allocate = cl.extension_function(c"clDeviceMemAllocINTEL");
+        let malloc_host: AllocateHost = cl.extension_function(c"clHostMemAllocINTEL");
+        let memcpy: Memcpy = cl.extension_function(c"clEnqueueMemcpyINTEL");
+        let set_pointer: SetPointer = cl.extension_function(c"clSetKernelArgMemPointerINTEL");
+        let free: Free = cl.extension_function(c"clMemBlockingFreeINTEL");
         let memcpy_async =
             |to, from, size, stream| check(memcpy(stream, CL_FALSE, to, from, size, 0, null(), null_mut()));
 

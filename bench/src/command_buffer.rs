@@ -1,6 +1,6 @@
 //! As much of `cl_khr_command_buffer` as replaying launches needs.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
 use ferrocl_tests::sys::*;
@@ -39,16 +39,6 @@ pub struct CommandBuffer<'a> {
     enqueue: Enqueue,
 }
 
-/// # Safety
-/// `F` must be the type of the named function.
-unsafe fn function<F>(cl: &Cl, name: &CStr) -> F {
-    // SAFETY: the platform is live, and the name ends with a null.
-    let address = unsafe { clGetExtensionFunctionAddressForPlatform(cl.platform, name.as_ptr()) };
-    assert!(!address.is_null(), "the driver lacks {name:?}");
-    // SAFETY: the caller vouches for the type.
-    unsafe { std::mem::transmute_copy(&address) }
-}
-
 impl<'a> CommandBuffer<'a> {
     /// Records a launch of each kernel, each waiting for the one before.
     pub fn record<'k>(cl: &'a Cl, kernels: impl Iterator<Item = &'k Kernel>, range: Range) -> Self {
@@ -56,8 +46,8 @@ impl<'a> CommandBuffer<'a> {
             (range.global.as_ptr(), range.local.as_ref().map_or(null(), |sizes| sizes.as_ptr()));
         // SAFETY: the types are those of the extension's header, and every pointer outlives its call.
         unsafe {
-            let new: Create = function(cl, c"clCreateCommandBufferKHR");
-            let record: Record = function(cl, c"clCommandNDRangeKernelKHR");
+            let new: Create = cl.extension_function(c"clCreateCommandBufferKHR");
+            let record: Record = cl.extension_function(c"clCommandNDRangeKernelKHR");
             let raw = create(|code| new(1, &cl.queue, null(), code)).expect("clCreateCommandBufferKHR");
             let mut previous = None;
             for kernel in kernels {
@@ -79,8 +69,8 @@ impl<'a> CommandBuffer<'a> {
                 ));
                 previous = Some(point);
             }
-            check(function::<OnHandle>(cl, c"clFinalizeCommandBufferKHR")(raw));
-            CommandBuffer { cl, raw, enqueue: function(cl, c"clEnqueueCommandBufferKHR") }
+            check(cl.extension_function::<OnHandle>(c"clFinalizeCommandBufferKHR")(raw));
+            CommandBuffer { cl, raw, enqueue: cl.extension_function(c"clEnqueueCommandBufferKHR") }
         }
     }
 
@@ -94,6 +84,6 @@ impl<'a> CommandBuffer<'a> {
 impl Drop for CommandBuffer<'_> {
     fn drop(&mut self) {
         // SAFETY: this object owns one reference.
-        unsafe { function::<OnHandle>(self.cl, c"clReleaseCommandBufferKHR")(self.raw) };
+        unsafe { self.cl.extension_function::<OnHandle>(c"clReleaseCommandBufferKHR")(self.raw) };
     }
 }

@@ -1,5 +1,6 @@
 //! A context and an in-order queue on the selected driver's device.
 
+use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
 use bytemuck::Pod;
@@ -62,6 +63,17 @@ impl Cl {
 
     pub fn has_extension(&self, name: &str) -> bool {
         self.device_text(CL_DEVICE_EXTENSIONS).split(' ').any(|extension| extension == name)
+    }
+
+    /// # Safety
+    /// `F` is the type of the function `name`.
+    #[track_caller]
+    pub unsafe fn extension_function<F>(&self, name: &CStr) -> F {
+        // SAFETY: the platform is live, and the name ends with a null.
+        let address = unsafe { clGetExtensionFunctionAddressForPlatform(self.platform, name.as_ptr()) };
+        assert!(!address.is_null(), "the driver lacks {name:?}");
+        // SAFETY: the caller's promise.
+        unsafe { std::mem::transmute_copy(&address) }
     }
 
     pub fn try_enqueue(&self, kernel: &Kernel, range: Range) -> Status {

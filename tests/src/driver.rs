@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 /// Names the driver under test: `intel`, `pocl` or the path of a Ferrocl library. The default is the one built here.
-pub const SELECTOR: &str = "FERROCL_TEST_DRIVER";
+const SELECTOR: &str = "FERROCL_TEST_DRIVER";
 /// Set in a process whose parent has prepared its environment.
 const PREPARED: &str = "FERROCL_TEST_PREPARED";
 
