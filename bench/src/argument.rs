@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use ferrocl_tests::sys::*;
 use ferrocl_tests::{Arg, Buffer, Cl, Local, Mem, check, create};
 
-use crate::measurement::{Element, Output};
+use crate::output::{Element, Output};
 
 #[derive(Hash)]
 pub struct Argument {

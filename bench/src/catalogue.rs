@@ -7,7 +7,7 @@ use ferrocl_tests::Cl;
 
 use crate::launch::{Entry, Launch};
 use crate::measurement::Measurement;
-use crate::{features, fresh, functions, kernels, maths, primitives, startup, transfers};
+use crate::{fresh, functions, images, kernels, maths, overhead, pipes, primitives, startup, transfers};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Section {
@@ -105,7 +105,9 @@ pub fn all() -> Vec<Case> {
         transfers::cases,
         maths::cases,
         functions::cases,
-        features::cases,
+        overhead::cases,
+        images::cases,
+        pipes::cases,
         primitives::cases,
     ] {
         cases.extend(more());

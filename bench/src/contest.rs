@@ -9,7 +9,8 @@ use ferrocl_tests::driver::{self, Driver};
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{Case, Section};
-use crate::measurement::{Measurement, Output};
+use crate::measurement::Measurement;
+use crate::output::Output;
 
 const PEERS: [Driver; 2] = [Driver::Intel, Driver::Pocl];
 const WORKER_SECONDS: u32 = 60;

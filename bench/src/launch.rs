@@ -7,7 +7,8 @@ use ferrocl_tests::{Arg, Cl, Kernel, Program, Range, driver, sys};
 
 use crate::argument::{Argument, Bound};
 use crate::command_buffer::CommandBuffer;
-use crate::measurement::{Measurement, Output, Tolerance, best_time, seconds};
+use crate::measurement::{Measurement, best_time, seconds};
+use crate::output::{Output, Tolerance};
 use crate::spirv;
 
 /// A kernel with a file of its own, and the function that sets it up.

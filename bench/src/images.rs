@@ -1,12 +1,11 @@
-//! Launch costs, command buffers, images and pipes.
+//! Kernels on images.
 
 use ferrocl_tests::sys::{CL_R, CL_RGBA};
 
 use crate::catalogue::{Case, Section, from_files};
-use crate::launch::{Feature, Submit};
 use crate::prelude::*;
 
-const IMAGES: &[Entry] = entries![
+const ALL: &[Entry] = entries![
     copy_rgba8,
     blur_rgba8,
     laplace_float,
@@ -15,34 +14,9 @@ const IMAGES: &[Entry] = entries![
     grade_colours,
     project_volume
 ];
-const PIPES: &[Entry] = entries![single_packets, group_reservations];
 
 pub fn cases() -> Vec<Case> {
-    let mut cases = Vec::new();
-    for (group, submit) in [
-        ("and_finish", Submit::EachFinished(200)),
-        ("in_a_batch", Submit::Batch(1000)),
-        ("command_buffer", Submit::CommandBuffer(200)),
-    ] {
-        for items in [64, 16_384] {
-            cases.push(Case::timing(Section::Launch, group, format!("{items}_items"), move || {
-                increment(items, submit)
-            }));
-        }
-    }
-    cases.extend(from_files(Section::Images, "images", IMAGES));
-    cases.extend(from_files(Section::Pipes, "pipes", PIPES));
-    cases
-}
-
-fn increment(items: usize, submit: Submit) -> Launch {
-    let source = "kernel void increment(global int *counts) { counts[get_global_id(0)] += 1; }";
-    let launch =
-        launch(Range::new([items]), [output::<i32>(items).updated()]).of("increment", source).submit(submit);
-    match submit {
-        Submit::CommandBuffer(_) => launch.needs(Feature::Extension("cl_khr_command_buffer")),
-        _ => launch,
-    }
+    from_files(Section::Images, "images", ALL).collect()
 }
 
 fn rgba8(size: [usize; 2]) -> Argument {
@@ -92,20 +66,4 @@ fn project_volume() -> Launch {
     let (side, n) = (64, 128);
     let volume = floats(side * side * side).image(CL_R, [side; 3]);
     launch(Range::new([n, n]).local([8, 8]), [volume, output::<f32>(n * n), value(0.375f32), int(40)])
-}
-
-fn through_pipe(range: Range) -> Launch {
-    let n = range.global[0];
-    launch(range, [bytes(4 * n), pipe(n), output::<u32>(n).in_any_order()])
-        .kernels(&["produce", "consume"])
-        .options("-cl-std=CL3.0")
-        .needs(Feature::Pipes)
-}
-
-fn single_packets() -> Launch {
-    through_pipe(Range::new([100_000]))
-}
-
-fn group_reservations() -> Launch {
-    through_pipe(Range::new([1 << 18]).local([128]))
 }
