@@ -14,7 +14,7 @@ trap 'rm -rf "$work"' EXIT
 root=$work/debian/ferrocl
 install -D -s "$built/ferrocl" "$root/usr/bin/ferrocl"
 install -D -s -m 644 "$built/$(identity library)" "$root$library"
-install -D -m 644 -t "$root/usr/share/doc/ferrocl" "$source"/CHANGELOG.md "$source"/LICENSE-* "$source"/docs/*.md
+install -D -m 644 -t "$root/usr/share/doc/ferrocl" "$source"/CHANGELOG.md "$source"/LICENSE-* "$source"/docs/*
 # It is no conffile, so that removing the package removes the registration.
 mkdir -p "$root/etc/OpenCL/vendors" "$root/DEBIAN" "$output"
 echo "$library" >"$root/etc/OpenCL/vendors/$(identity icd_file)"
