@@ -34,10 +34,7 @@ impl Cl {
     /// Builds OpenCL C, and panics with the log if that fails.
     #[track_caller]
     pub fn program(&self, source: impl AsRef<[u8]>, options: &str) -> Program {
-        let (text, len) = (source.as_ref().as_ptr().cast(), source.as_ref().len());
-        // SAFETY: there is one string, of the stated length.
-        let raw = create(|code| unsafe { clCreateProgramWithSource(self.context, 1, &text, &len, code) });
-        match self.build(raw, options) {
+        match self.try_program(source, options) {
             Ok(program) => program,
             Err(failure) => panic!("{failure}"),
         }
@@ -47,6 +44,15 @@ impl Cl {
     #[track_caller]
     pub fn kernel(&self, source: impl AsRef<[u8]>, name: &str) -> Kernel {
         self.program(source, "").kernel(name)
+    }
+
+    pub fn try_program(&self, source: impl AsRef<[u8]>, options: &str) -> Result<Program, BuildFailure> {
+        let (text, len) = (source.as_ref().as_ptr().cast(), source.as_ref().len());
+        // SAFETY: there is one string, of the stated length.
+        self.build(
+            create(|code| unsafe { clCreateProgramWithSource(self.context, 1, &text, &len, code) }),
+            options,
+        )
     }
 
     pub fn try_program_from_binary(&self, binary: &[u8], options: &str) -> Result<Program, BuildFailure> {
