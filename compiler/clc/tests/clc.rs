@@ -162,6 +162,22 @@ fn lays_out_initial_bytes_and_pointers() {
 }
 
 #[test]
+fn a_union_keeps_only_the_member_that_was_named_last() {
+    let bytes = |initialiser: &str| {
+        let module = module(&format!(
+            "constant union {{ short all; struct {{ char a, b; }} s; struct {{ char c, d; }}; }} u[2] = {{ {initialiser} }};"
+        ));
+        let mut bytes = module.globals.values().next().unwrap().initial.clone();
+        bytes.resize(4, 0);
+        bytes
+    };
+    assert_eq!(bytes("{ .all = -1, .s.a = 1 }, { -1, .d = 2 }"), [1, 0, 0, 2]);
+    assert_eq!(bytes("[0].s.a = 1, [1].all = -1, [0].s.b = 2"), [1, 2, 255, 255]);
+    assert_eq!(bytes("[0 ... 1].all = -1, [1].s.a = 1"), [255, 255, 1, 0]);
+    assert_eq!(bytes("[0].all = -1, [1].s.b = 2, [0 ... 1].s.a = 1"), [1, 0, 1, 2]);
+}
+
+#[test]
 fn a_whole_program_holds_only_what_kernels_reach() {
     let source = "int elsewhere(void); int unused(void) { return elsewhere(); } static void hidden(void) {}
         inline void used(void) {} kernel void k(void) { used(); }";

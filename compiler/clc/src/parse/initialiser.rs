@@ -2,14 +2,26 @@
 
 use ferrocl_ir::source::Number;
 use ferrocl_preprocess::{Punct, Span, Token, TokenKind};
+use rustc_hash::FxHashMap;
 
 use super::{Parsed, Parser};
 use crate::tree::{ExprKind, Node, Part};
-use crate::types::{Array, Kind, Record, Ty};
+use crate::types::{Array, Kind, Layout, Record, Ty};
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Part(Part<'a>),
+    /// What follows is for this member of the union at `offset`.
+    Member {
+        offset: u64,
+        union: &'a Layout<'a>,
+        index: u64,
+    },
+}
 
 #[derive(Default)]
 struct Filling<'a> {
-    parts: Vec<Part<'a>>,
+    steps: Vec<Step<'a>>,
     /// Nothing from here on has been given a value.
     high_water: u64,
     /// An expression that was parsed to learn its type, and belongs to the first scalar further in.
@@ -21,13 +33,26 @@ struct Filling<'a> {
 impl<'a> Filling<'a> {
     fn put(&mut self, offset: u64, value: Node<'a>) {
         self.high_water = self.high_water.max(offset + value.ty.size());
-        self.parts.push(Part::Value { offset, value });
+        self.steps.push(Step::Part(Part::Value { offset, value }));
     }
 
     fn clear(&mut self, offset: u64, size: u64) {
         if offset < self.high_water {
-            self.parts.push(Part::Zeros { offset, size });
+            self.steps.push(Step::Part(Part::Zeros { offset, size }));
         }
+    }
+
+    /// A union forgets one member's value when any part of another is given one.
+    fn into_parts(self) -> Vec<Part<'a>> {
+        let mut members = FxHashMap::default();
+        let part = |step| match step {
+            Step::Part(part) => Some(part),
+            Step::Member { offset, union, index } => {
+                let earlier = members.insert((offset, std::ptr::from_ref(union)), index)?;
+                (earlier != index).then_some(Part::Zeros { offset, size: union.size })
+            }
+        };
+        self.steps.into_iter().filter_map(part).collect()
     }
 }
 
@@ -60,17 +85,18 @@ impl<'a> Parser<'a, '_> {
                 None => return self.mismatch(value, ty),
             }
         };
+        let parts = filling.into_parts();
         match ty.kind {
             Kind::Array(&Array { element, length: None }) => {
                 ty.kind = self.array_of(element, Some(length), span)?.kind;
             }
-            Kind::Block(_) => match filling.parts[..] {
+            Kind::Block(_) => match parts[..] {
                 [Part::Value { value, .. }] => ty.kind = value.ty.kind,
                 _ => return self.fail(span, "a block variable must be initialised"),
             },
             _ => {}
         }
-        Ok((ty, self.arena.alloc_slice_copy(&filling.parts)))
+        Ok((ty, self.arena.alloc_slice_copy(&parts)))
     }
 
     /// Gives an object one expression for its value. `None` if that can only be meant for a part of it;
@@ -191,21 +217,21 @@ impl<'a> Parser<'a, '_> {
             }
             match member(ty, index) {
                 Some((member, at)) if is_designated || !is_union || length == 0 => {
-                    let (first_part, span) = (filling.parts.len(), self.peek().span);
+                    let (first_step, span) = (filling.steps.len(), self.peek().span);
                     self.check_size(offset.saturating_add(at), span)?;
                     self.require_complete(member, span)?;
+                    if let Some(union) = ty.layout().filter(|_| is_union) {
+                        filling.steps.push(Step::Member { offset, union, index });
+                    }
                     if is_designated && (filling.pending_name.is_some() || self.starts_designator(0)) {
                         self.nested(|p| p.members(filling, member, offset + at, Entry::Designated))?;
                     } else {
                         if is_designated && !self.eat(Punct::Eq) {
                             self.eat(Punct::Colon);
                         }
-                        if is_union {
-                            filling.clear(offset, ty.size());
-                        }
                         self.element(filling, member, offset + at)?;
                     }
-                    self.repeat_parts(filling, first_part, last - index, member.size(), span)?;
+                    self.repeat_steps(filling, first_step, last - index, member.size(), span)?;
                     (index, length) = (last + 1, length.max(last + 1));
                 }
                 _ => self.excess(filling)?,
@@ -243,8 +269,8 @@ impl<'a> Parser<'a, '_> {
         Ok((first as u64, last as u64))
     }
 
-    /// Copies the parts from `first` on to the next `count` elements of a range.
-    fn repeat_parts(
+    /// Copies the steps from `first` on to the next `count` elements of a range.
+    fn repeat_steps(
         &mut self,
         filling: &mut Filling<'a>,
         first: usize,
@@ -252,22 +278,28 @@ impl<'a> Parser<'a, '_> {
         stride: u64,
         span: Span,
     ) -> Parsed<()> {
-        let end = filling.parts.len();
+        let end = filling.steps.len();
         if count == 0 || first == end {
             return Ok(());
         }
         self.repeat_items(count.saturating_mul((end - first) as u64), span)?;
-        let is_pure = |value: Node| {
-            value.is_constant() || matches!(value.kind, ExprKind::Local(_) | ExprKind::String(_))
+        let is_pure = |step: &Step| match step {
+            Step::Part(Part::Value { value, .. }) => {
+                value.is_constant() || matches!(value.kind, ExprKind::Local(_) | ExprKind::String(_))
+            }
+            _ => true,
         };
-        if !filling.parts[first..].iter().filter_map(Part::value).all(is_pure) {
+        if !filling.steps[first..].iter().all(is_pure) {
             return self.fail(span, "a range of elements takes only constants and plain variables");
         }
         for shift in (1..=count).map(|step| step * stride) {
             for index in first..end {
-                match filling.parts[index] {
-                    Part::Value { offset, value } => filling.put(offset + shift, value),
-                    Part::Zeros { offset, size } => filling.clear(offset + shift, size),
+                match filling.steps[index] {
+                    Step::Part(Part::Value { offset, value }) => filling.put(offset + shift, value),
+                    Step::Part(Part::Zeros { offset, size }) => filling.clear(offset + shift, size),
+                    Step::Member { offset, union, index } => {
+                        filling.steps.push(Step::Member { offset: offset + shift, union, index });
+                    }
                 }
             }
         }
