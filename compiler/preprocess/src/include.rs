@@ -11,7 +11,7 @@ use crate::directive::Conditional;
 use crate::expand::spell;
 use crate::lexer::Lexer;
 use crate::source::Text;
-use crate::{Fault, MacroOption, Preprocessor, Punct, Span, Symbol, Token, limits};
+use crate::{Fault, Header, MacroOption, Preprocessor, Punct, Span, Symbol, Token, limits};
 
 /// Equal for all the names of one file.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -37,6 +37,8 @@ pub(crate) struct OpenFile {
 pub(crate) struct Files {
     /// The innermost is the last.
     pub open: Vec<OpenFile>,
+    /// The index of the first embedded header with each name.
+    embedded: FxHashMap<PathBuf, usize>,
     texts: FxHashMap<Identity, Arc<Text>>,
     /// Headers that add nothing while this macro is defined, or with no macro, ever again.
     guards: FxHashMap<Identity, Option<Symbol>>,
@@ -44,6 +46,12 @@ pub(crate) struct Files {
 }
 
 impl Files {
+    pub fn new(headers: &[Header]) -> Files {
+        let named =
+            headers.iter().enumerate().map(|(index, header)| (without_dots(header.name.as_ref()), index));
+        Files { embedded: named.rev().collect(), ..Files::default() }
+    }
+
     /// The file whose directive is being read.
     pub fn current(&mut self) -> &mut OpenFile {
         self.open.last_mut().expect("a directive comes from an open file")
@@ -175,8 +183,7 @@ impl Preprocessor<'_> {
         let beside =
             includer.filter(|_| delimited.starts_with('"')).map(|file| file.path.with_file_name(name));
         let embedded = beside.iter().map(PathBuf::as_path).chain([name]).map(without_dots).find_map(|path| {
-            let index =
-                self.config.headers.iter().position(|each| without_dots(each.name.as_ref()) == path)?;
+            let index = *self.files.embedded.get(&path)?;
             Some(Found { path, identity: Identity::Embedded(index) })
         });
         let in_folders = self.config.include_folders.iter().map(|folder| folder.join(name));

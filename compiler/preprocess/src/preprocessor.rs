@@ -48,7 +48,7 @@ impl<'a> Preprocessor<'a> {
             empty: symbols.intern(""),
             symbols,
             sources: SourceMap::default(),
-            files: Files::default(),
+            files: Files::new(config.headers),
             expander: Expander::default(),
             saved_macros: FxHashMap::default(),
             counter: 0,

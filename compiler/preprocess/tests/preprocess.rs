@@ -171,6 +171,14 @@ fn includes_files_and_embedded_headers() {
 }
 
 #[test]
+fn the_first_embedded_header_of_a_name_is_the_one() {
+    let headers =
+        [Header { name: "./d//a.h", source: b"first" }, Header { name: "d/a.h", source: b"second" }];
+    let config = Config { headers: &headers, ..Config::default() };
+    assert_eq!(run_with("#include <d/a.h>", &config).unwrap(), "first");
+}
+
+#[test]
 fn the_log_shows_place_and_line() {
     let expected = "error: unexpected character '@' in the program\n  --> k.cl:40:7\n   |\n40 | int é @ 1;\n   |       ^\n";
     assert_eq!(run("\n#line 40 \"k.cl\"\nint é @ 1;\n").unwrap_err(), expected);
