@@ -146,16 +146,33 @@ impl Linker {
 
     /// Kernels, and the variables that the host can ask the total size of.
     fn add_roots(&mut self) -> Result<(), Error> {
-        let mut kernel_names = FxHashSet::default();
+        // By name, the place of a kernel in the output and whether its function was overridden.
+        let mut known = FxHashMap::default();
         for unit in 0..self.inputs.len() {
             for kernel in std::mem::take(&mut self.inputs[unit].kernels) {
                 let source = Source { unit, item: Item::Function(kernel.function) };
                 let is_overridden = self.definitions.get(&source).is_some_and(|&chosen| chosen != source);
-                if kernel.is_block || kernel_names.insert(kernel.name.clone()) {
-                    let function = FuncId::new(self.add(source, Loc::default()));
-                    self.output.kernels.push(KernelInfo { function, ..kernel });
-                } else if !is_overridden {
-                    return Err(Error::failed(format!("kernel '{}' is defined more than once", kernel.name)));
+                let earlier = known.get(&kernel.name).copied().filter(|_| !kernel.is_block);
+                if earlier.is_some() && is_overridden {
+                    continue;
+                }
+                let kernel = KernelInfo { function: FuncId::new(self.add(source, Loc::default())), ..kernel };
+                let kernels = &mut self.output.kernels;
+                match earlier {
+                    None => {
+                        known.insert(kernel.name.clone(), (kernels.len(), is_overridden));
+                        kernels.push(kernel);
+                    }
+                    Some((index, true)) if kernels[index].function == kernel.function => {
+                        known.insert(kernel.name.clone(), (index, false));
+                        kernels[index] = kernel;
+                    }
+                    Some(_) => {
+                        return Err(Error::failed(format!(
+                            "kernel '{}' is defined more than once",
+                            kernel.name
+                        )));
+                    }
                 }
             }
             for id in self.inputs[unit].globals.keys() {
@@ -239,5 +256,25 @@ impl Linker {
 
     fn relocate(&self, unit: usize, loc: Loc) -> Loc {
         self.files[unit].get(usize::from(loc.file)).map_or_else(Loc::default, |&file| Loc { file, ..loc })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Input, compile, link};
+
+    #[test]
+    fn a_kernel_overrides_a_weak_one_in_either_order() {
+        let object =
+            |text: &str| compile(Input::Source { text: text.as_bytes(), headers: &[] }, "").unwrap().program;
+        let weak = object("__attribute__((weak)) kernel void k(int weak) {}");
+        let strong = object("kernel void k(int strong) {}");
+        for inputs in [[&weak, &strong, &weak], [&strong, &weak, &weak], [&weak, &weak, &strong]] {
+            let program = link(&inputs, "").unwrap().program;
+            let kernels = &program.executable().unwrap().module.kernels;
+            assert_eq!(kernels.iter().map(|kernel| &*kernel.args[0].name).collect::<Vec<_>>(), ["strong"]);
+        }
+        let refusal = link(&[&weak, &strong, &strong], "").unwrap_err();
+        assert!(refusal.to_string().contains("defined more than once"));
     }
 }
