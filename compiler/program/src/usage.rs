@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use ferrocl_abi::limits::{DEFAULT_SUB_GROUP_SIZE, MAX_PRIVATE_MEMORY, SUB_GROUP_SIZES};
 use ferrocl_ir::{FuncId, Function, GlobalId, KernelInfo, Module, Op, Storage};
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, Walker};
+use petgraph::visit::{Dfs, NodeFiltered, Walker};
 
 use crate::link::place;
 use crate::{Error, KernelUsage};
@@ -25,7 +25,10 @@ pub(crate) fn of_kernels(module: &Module) -> Result<Vec<KernelUsage>, Error> {
     let graph = call_graph(module);
     let callers_first = petgraph::algo::toposort(&graph, None).map_err(|_| recursion(module, &graph))?;
     let mut private: SecondaryMap<FuncId, PrivateBytes> = SecondaryMap::new();
+    let mut reaches_locals = vec![false; graph.node_count()];
     for &node in callers_first.iter().rev() {
+        reaches_locals[node.index()] =
+            !graph[node].is_empty() || graph.neighbors(node).any(|callee| reaches_locals[callee.index()]);
         let own = own_private_bytes(&module.functions[function_of(node)]);
         let callees = || graph.neighbors(node).map(|callee| private[function_of(callee)]);
         private[function_of(node)] = PrivateBytes {
@@ -33,14 +36,18 @@ pub(crate) fn of_kernels(module: &Module) -> Result<Vec<KernelUsage>, Error> {
             most: callees().map(|callee| callee.most).fold(own, u64::saturating_add),
         };
     }
-    module.kernels.iter().map(|kernel| of_kernel(module, &graph, kernel, private[kernel.function])).collect()
+    let usage = |kernel: &KernelInfo| {
+        let local_bytes = local_bytes(module, &graph, &reaches_locals, kernel.function);
+        of_kernel(module, kernel, private[kernel.function], local_bytes)
+    };
+    module.kernels.iter().map(usage).collect()
 }
 
 fn of_kernel(
     module: &Module,
-    graph: &CallGraph,
     kernel: &KernelInfo,
     private: PrivateBytes,
+    local_bytes: u64,
 ) -> Result<KernelUsage, Error> {
     let fail = |problem: String| {
         let place = place(module, module.functions[kernel.function].loc);
@@ -58,13 +65,17 @@ fn of_kernel(
             "requires sub-groups of {sub_group_size}, and the sizes are {SUB_GROUP_SIZES:?}"
         ));
     }
-    let reached = Dfs::new(graph, NodeIndex::new(kernel.function.index())).iter(graph);
+    Ok(KernelUsage { local_bytes, private_bytes: private.most.min(MAX_PRIVATE_MEMORY), sub_group_size })
+}
+
+/// Walks only the calls that lead to local variables, since many kernels may share a large library.
+fn local_bytes(module: &Module, graph: &CallGraph, reaches_locals: &[bool], kernel: FuncId) -> u64 {
+    let leads = NodeFiltered::from_fn(graph, |node| reaches_locals[node.index()]);
+    let reached = Dfs::new(&leads, NodeIndex::new(kernel.index())).iter(&leads);
     let mut locals: Vec<GlobalId> = reached.flat_map(|node| graph[node].iter().copied()).collect();
     locals.sort_unstable();
     locals.dedup();
-    let local_bytes =
-        packed_size(locals.iter().map(|&id| (module.globals[id].size, module.globals[id].align)));
-    Ok(KernelUsage { local_bytes, private_bytes: private.most.min(MAX_PRIVATE_MEMORY), sub_group_size })
+    packed_size(locals.iter().map(|&id| (module.globals[id].size, module.globals[id].align)))
 }
 
 fn function_of(node: NodeIndex) -> FuncId {
@@ -113,4 +124,21 @@ fn packed_size(pieces: impl Iterator<Item = (u64, u32)>) -> u64 {
     pieces.fold(0, |end, (size, align)| {
         end.checked_next_multiple_of(align.max(1).into()).unwrap_or(u64::MAX).saturating_add(size)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Input, build};
+
+    #[test]
+    fn counts_each_local_variable_that_a_kernel_reaches_once() {
+        let text = b"void plain(void) {}
+            kernel void inner(void) { local int a[4]; a[0] = 1; plain(); }
+            void between(void) { inner(); }
+            kernel void outer(void) { local int b; b = 1; between(); between(); }
+            kernel void none(void) { plain(); }";
+        let program = build(Input::Source { text, headers: &[] }, "").unwrap().program;
+        let usage = &program.executable().unwrap().usage;
+        assert_eq!(usage.iter().map(|kernel| kernel.local_bytes).collect::<Vec<_>>(), [16, 20, 0]);
+    }
 }
