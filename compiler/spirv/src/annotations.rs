@@ -19,6 +19,8 @@ pub struct Decorations {
     pub built_in: Option<BuiltIn>,
     pub linkage: Option<(Rc<str>, Linkage)>,
     pub alignment: Option<u32>,
+    /// The constant that gives the alignment.
+    pub alignment_id: Option<Id>,
     pub rounding: Option<FPRoundingMode>,
     pub flags: Flags,
     pub saturates: bool,
@@ -45,6 +47,7 @@ impl Decorations {
                 self.linkage = Some((name.into(), linkage));
             }
             Decoration::Alignment => self.alignment = Some(alignment(operands.word()?.into())?),
+            Decoration::AlignmentId => self.alignment_id = Some(operands.word()?),
             Decoration::FPRoundingMode => self.rounding = Some(operands.choice(FPRoundingMode::from_u32)?),
             Decoration::FPFastMathMode if operands.word()? & FPFastMathMode::FAST.bits() != 0 => {
                 self.flags |= Flags::RELAXED;
@@ -73,7 +76,7 @@ impl Decorations {
                 $(self.$flag |= group.$flag;)*
             };
         }
-        merge!(spec_id built_in linkage alignment rounding;
+        merge!(spec_id built_in linkage alignment alignment_id rounding;
             flags saturates is_packed is_by_value is_volatile is_restrict is_const);
     }
 }
@@ -112,7 +115,9 @@ impl<'a> Annotations<'a> {
             Op::Name => _ = self.names.insert(operands.word()?, operands.string()?),
             Op::String => _ = self.strings.insert(operands.word()?, operands.string()?),
             Op::ExtInstImport => _ = self.instruction_sets.insert(operands.word()?, operands.string()?),
-            Op::Decorate => self.decorations.entry(operands.word()?).or_default().add(operands)?,
+            Op::Decorate | Op::DecorateId => {
+                self.decorations.entry(operands.word()?).or_default().add(operands)?
+            }
             Op::GroupDecorate => {
                 let group = self.of(operands.word()?).clone();
                 operands

@@ -228,7 +228,7 @@ impl Unit<'_> {
         }
         let (name, linkage) = self.annotations.symbol(id);
         let linkage = if storage == Storage::Local { Linkage::Internal } else { linkage };
-        let align = self.annotations.of(id).alignment.unwrap_or(1).max(ty.align);
+        let align = self.object_align(self.annotations.of(id), ty)?;
         Ok(self.module.globals.push(Global {
             name,
             linkage,

@@ -149,7 +149,11 @@ fn on_floats(op: &Op, ty: Type, to: Type, x: u64, y: u64) -> Option<u64> {
 
 fn float_bits(ty: Type, value: f64) -> u64 {
     match ty.bits() {
-        16 => f16::from_f64_const(value).to_bits().into(),
+        16 => {
+            // The conversion reads only the upper word, so that must show whether the lower one breaks a tie.
+            let sticky = u64::from(value.to_bits() as u32 != 0) << 32;
+            f16::from_f64_const(f64::from_bits(value.to_bits() | sticky)).to_bits().into()
+        }
         32 => (value as f32).to_bits().into(),
         _ => value.to_bits(),
     }

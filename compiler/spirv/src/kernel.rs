@@ -89,11 +89,9 @@ impl Unit<'_> {
     fn argument_type(&self, id: Id, ty: Ty) -> Result<SourceType> {
         match ty.kind {
             Kind::Pointer(AddressSpace::Private, _) => {
-                let (_, Ty { size, align, .. }) = self.pointee(ty)?;
-                Ok(SourceType::Aggregate {
-                    size,
-                    align: self.annotations.of(id).alignment.unwrap_or(1).max(align),
-                })
+                let (_, object) = self.pointee(ty)?;
+                let align = self.object_align(self.annotations.of(id), object)?;
+                Ok(SourceType::Aggregate { size: object.size, align })
             }
             Kind::Bool { .. }
             | Kind::SampledImage(..)

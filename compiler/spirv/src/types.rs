@@ -4,6 +4,7 @@ use ferrocl_ir::Type;
 use ferrocl_ir::source::{AccessMode, AddressSpace, ImageKind, Number, NumberKind, SourceType};
 use spirv::{AccessQualifier, Dim, Op, StorageClass};
 
+use crate::annotations::{Decorations, alignment};
 use crate::binary::Operands;
 use crate::unit::Unit;
 use crate::{Id, Result};
@@ -214,6 +215,15 @@ impl Unit<'_> {
         }
         self.members.insert(id, places);
         Ok(Ty { kind: Kind::Struct(id), size: end.next_multiple_of(align.into()), align })
+    }
+
+    /// The alignment of the object that a variable or parameter with these decorations points to.
+    pub fn object_align(&self, decorations: &Decorations, object: Ty) -> Result<u32> {
+        let stated = match decorations.alignment_id {
+            Some(id) => alignment(self.constant_integer(id)?)?,
+            None => decorations.alignment.unwrap_or(1),
+        };
+        Ok(stated.max(object.align))
     }
 
     /// The type of each element of an array or vector.

@@ -219,7 +219,7 @@ impl Body<'_, '_> {
             let decorations = self.unit.annotations.of(id);
             args.push(if decorations.is_by_value {
                 let (_, ty) = self.unit.pointee(ty)?;
-                let align = decorations.alignment.unwrap_or(1).max(ty.align);
+                let align = self.unit.object_align(decorations, ty)?;
                 let copy = self.b.alloca(ty.size, align);
                 self.copy_private(copy, argument.value, ty.size);
                 copy

@@ -72,7 +72,7 @@ impl Body<'_, '_> {
         Ok(Some(match op {
             Op::Variable => {
                 let (_, ty) = self.unit.pointee(target.ty)?;
-                let memory = self.b.alloca(ty.size, target.decorations.alignment.unwrap_or(1).max(ty.align));
+                let memory = self.b.alloca(ty.size, self.unit.object_align(target.decorations, ty)?);
                 let _class = operands.word()?;
                 if !operands.is_empty() {
                     let initial = self.operand(operands)?;
