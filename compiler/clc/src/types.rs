@@ -228,6 +228,11 @@ impl<'a> Ty<'a> {
         matches!(self.kind, Kind::Array(_) | Kind::Record(_) | Kind::Block(_))
     }
 
+    /// Whether no pointer, array or struct can lead to it.
+    pub fn is_unaddressable(self) -> bool {
+        matches!(self.kind, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_))
+    }
+
     /// What is left when every array is taken off.
     pub fn innermost(mut self) -> Ty<'a> {
         while let Kind::Array(array) = self.kind {

@@ -31,12 +31,11 @@ impl Expander {
         self.slots.get(name.index())?.definition.as_ref()
     }
 
-    /// Gives the old definition.
-    pub fn set(&mut self, name: Symbol, definition: Option<Rc<Macro>>) -> Option<Rc<Macro>> {
+    pub fn set(&mut self, name: Symbol, definition: Option<Rc<Macro>>) {
         if self.slots.len() <= name.index() {
             self.slots.resize(name.index() + 1, Slot::default());
         }
-        std::mem::replace(&mut self.slots[name.index()].definition, definition)
+        self.slots[name.index()].definition = definition;
     }
 
     /// Makes `tokens` the next to be read.

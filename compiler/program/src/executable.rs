@@ -79,7 +79,7 @@ impl Executable {
         }
     }
 
-    pub fn variable_offset(&self, global: GlobalId) -> Option<u64> {
+    fn variable_offset(&self, global: GlobalId) -> Option<u64> {
         let index = self.variable_offsets.binary_search_by_key(&global, |entry| entry.0).ok()?;
         Some(self.variable_offsets[index].1)
     }

@@ -34,7 +34,7 @@ pub(crate) struct Object {
 }
 
 /// The host's thread may have little stack to spare.
-pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
+fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::grow(FRONT_END_STACK, work)
 }
 

@@ -38,11 +38,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub fn address_of(&mut self, object: Node<'a>, span: Span) -> Parsed<Node<'a>> {
-        let problem = match (object.kind, object.ty.kind) {
-            (ExprKind::Swizzle(..) | ExprKind::Lane(..), _) => "a vector's component",
-            (_, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_)) => {
-                "an image, sampler, pipe or block"
-            }
+        let problem = match object.kind {
+            ExprKind::Swizzle(..) | ExprKind::Lane(..) => "a vector's component",
+            _ if object.ty.is_unaddressable() => "an image, sampler, pipe or block",
             _ if !object.is_lvalue() => "a value that is no object",
             _ => return self.address(object, object.ty, span),
         };

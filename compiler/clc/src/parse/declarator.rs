@@ -220,20 +220,18 @@ impl<'a> Parser<'a, '_> {
     fn declared_pointer(&mut self, pointee: Ty<'a>, span: Span) -> Parsed<Ty<'a>> {
         match pointee.kind {
             Kind::Function(_) => self.fail(span, "OpenCL C has no pointers to functions"),
-            Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_) => {
+            _ if pointee.is_unaddressable() => {
                 self.fail(span, format!("a pointer cannot point to '{pointee}'"))
             }
             _ => {
                 let space = pointee.qualifiers.space.unwrap_or(self.options.default_pointee_space());
-                self.derived(Kind::Pointer(self.arena.alloc(pointee.in_space(space))), span)
+                self.pointer_to(pointee.in_space(space), span)
             }
         }
     }
 
     pub fn array_of(&mut self, element: Ty<'a>, length: Option<u64>, span: Span) -> Parsed<Ty<'a>> {
-        let is_opaque =
-            matches!(element.kind, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_));
-        if is_opaque || !element.is_complete() {
+        if element.is_unaddressable() || !element.is_complete() {
             return self.fail(span, format!("an array cannot hold '{element}'"));
         }
         let array = self.arena.alloc(Array { element: element.unqualified(), length });

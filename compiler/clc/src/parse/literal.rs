@@ -63,7 +63,7 @@ impl<'a> Parser<'a, '_> {
         while self.peek().kind == TokenKind::String {
             let token = self.advance();
             let text = self.text(token.text);
-            if !text.starts_with('"') && !text.starts_with("u8") {
+            if !text.starts_with('"') {
                 return self.fail(token.span, "OpenCL C has no wide strings");
             }
             bytes.extend(literal::string(text).or_else(|problem| self.fail(token.span, problem))?);

@@ -110,10 +110,7 @@ impl<'a> Parser<'a, '_> {
             if ty.qualifiers.space.is_some() {
                 return self.fail(name.span, "a member cannot have an address space of its own");
             }
-            if matches!(
-                ty.kind,
-                Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_) | Kind::Event
-            ) {
+            if ty.is_unaddressable() || matches!(ty.kind, Kind::Event) {
                 return self.fail(name.span, format!("a member cannot have the type '{ty}'"));
             }
             members.push(Member { name: Some(name), ty, attributes, span: name.span });
