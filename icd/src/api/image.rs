@@ -136,7 +136,7 @@ pub fn formats(
         image_channel_data_type: format.channel_type,
     };
     let formats = image_formats(flags, image_type(code, CL_INVALID_VALUE)?)?;
-    out.with_room()?.set_some(formats.into_iter().map(to_c));
+    out.set_some(formats.into_iter().map(to_c));
     Ok(())
 }
 

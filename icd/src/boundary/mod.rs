@@ -1,4 +1,4 @@
-//! Everything that touches a raw pointer of the application's, so that the entry points can be safe Rust.
+//! The kinds of parameter that many calls share, and the C function around each call.
 
 pub mod function;
 pub mod handle;

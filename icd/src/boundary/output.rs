@@ -71,15 +71,6 @@ impl<T> OutList<T> {
         Ok(self)
     }
 
-    pub fn with_room(self) -> Result<Self> {
-        require!(
-            self.room > 0 || !self.items.is_wanted(),
-            CL_INVALID_VALUE,
-            "the list for the results has no room"
-        );
-        Ok(self)
-    }
-
     /// Gives as many items as fit, and takes no more than those from the iterator.
     pub fn set_some(self, items: impl ExactSizeIterator<Item = T>) {
         self.count.set(items.len() as cl_uint);

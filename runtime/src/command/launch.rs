@@ -51,7 +51,7 @@ struct Key {
 impl Command {
     /// Takes the kernel's arguments as they are now, and compiles it if it has no code for them yet.
     pub fn launch(queue: &Queue, kernel: &Kernel, range: &WorkRange) -> Result<Command> {
-        let code = code_for(queue, kernel)?;
+        let code = kernel.code_on(queue)?;
         let (program, threads) = (Arc::as_ptr(&code.program) as usize, queue.device().compute_units());
         let (key, mut arguments, mut held) =
             (Key { range: *range, program, threads }, kernel.arguments(), Held::new());
@@ -73,7 +73,7 @@ impl Command {
         arguments: &Arguments,
         range: &WorkRange,
     ) -> Result<Command> {
-        let code = code_for(queue, kernel)?;
+        let code = kernel.code_on(queue)?;
         let (mut values, mut held) = (SmallVec::new(), Held::new());
         arguments.resolve(code.info(), &mut values, &mut held)?;
         if let Some(primitive) = kernel.built_in() {
@@ -121,13 +121,6 @@ impl Command {
         }
         Command::new(CL_COMMAND_NDRANGE_KERNEL, Action::Kernel(run), held)
     }
-}
-
-#[inline]
-fn code_for<'a>(queue: &Queue, kernel: &'a Kernel) -> Result<&'a LoadedKernel> {
-    queue.check_host_queue()?;
-    queue.context().check_same(kernel.context(), "the kernel")?;
-    kernel.code_for(queue.device())
 }
 
 impl Latest {

@@ -13,7 +13,9 @@ use self::argument::Arguments;
 use crate::object::lock;
 use crate::program::Attachment;
 use crate::program::loaded::LoadedKernel;
-use crate::{ArgumentKind, ArgumentValue, Context, Device, Header, Origin, Program, Result, WorkRange};
+use crate::{
+    ArgumentKind, ArgumentValue, Context, Device, Header, Origin, Program, Queue, Result, WorkRange,
+};
 
 #[repr(C)]
 pub struct Kernel {
@@ -143,10 +145,8 @@ impl Kernel {
     }
 
     /// The group size that a launch of `range` on `queue` gets if it names none.
-    pub fn suggested_group_size(&self, queue: &crate::Queue, range: &WorkRange) -> Result<[usize; 3]> {
-        queue.check_host_queue()?;
-        queue.context().check_same(self.context(), "the kernel")?;
-        let code = self.code_for(queue.device())?;
+    pub fn suggested_group_size(&self, queue: &Queue, range: &WorkRange) -> Result<[usize; 3]> {
+        let code = self.code_on(queue)?;
         require!(
             self.arguments().are_all_set(),
             CL_INVALID_KERNEL_ARGS,
@@ -169,6 +169,14 @@ impl Kernel {
 
     pub(crate) fn arguments(&self) -> MutexGuard<'_, Arguments> {
         lock(&self.arguments)
+    }
+
+    /// The code that a launch on `queue` runs, if the kernel may be launched there.
+    #[inline]
+    pub(crate) fn code_on(&self, queue: &Queue) -> Result<&LoadedKernel> {
+        queue.check_host_queue()?;
+        queue.context().check_same(self.context(), "the kernel")?;
+        self.code_for(queue.device())
     }
 
     /// A sub-device runs what was built for the device that it is a part of.

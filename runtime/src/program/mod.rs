@@ -9,8 +9,8 @@ use ferrocl_program::{BinaryType, Il};
 use opencl_sys::*;
 
 use self::loaded::Loaded;
-use crate::object::{Destructors, lock};
-use crate::{Callback, Context, Device, Header, Result};
+use crate::object::lock;
+use crate::{Context, Device, Header, Result};
 
 #[repr(C)]
 pub struct Program {
@@ -18,7 +18,6 @@ pub struct Program {
     devices: Vec<Arc<Device>>,
     origin: Origin,
     state: Mutex<State>,
-    destructors: Destructors,
     context: Arc<Context>,
 }
 
@@ -73,7 +72,6 @@ impl Program {
             devices,
             origin,
             state: Mutex::new(State { builds, specialised, kernel_objects: 0 }),
-            destructors: Destructors::default(),
             context: context.clone(),
         })
     }
@@ -124,10 +122,6 @@ impl Program {
 
     pub fn origin(&self) -> &Origin {
         &self.origin
-    }
-
-    pub fn on_destroy(&self, callback: Callback) {
-        self.destructors.add(callback);
     }
 
     pub fn set_specialisation_constant(&self, id: u32, value: &[u8]) -> Result<()> {
