@@ -155,11 +155,11 @@ pub fn explain(kernel: Handle<Kernel>, range: WorkRange, detail: cl_uint, info: 
 }
 
 fn group_items(input: Untyped) -> Result<usize> {
-    let sizes = input.read_all::<usize>().unwrap_or_default();
+    let (sizes, rest) = input.bytes().unwrap_or_default().as_chunks();
     require!(
-        (1..=3).contains(&sizes.len()),
+        (1..=3).contains(&sizes.len()) && rest.is_empty(),
         CL_INVALID_VALUE,
         "the input is not a group size of 1 to 3 dimensions"
     );
-    Ok(sizes.into_iter().fold(1, usize::saturating_mul))
+    Ok(sizes.iter().copied().map(usize::from_ne_bytes).fold(1, usize::saturating_mul))
 }

@@ -74,14 +74,19 @@ impl FromC<RawNativeCall> for NativeCall {
             CL_INVALID_VALUE,
             "the arguments are {given:p}, and their size is {size}"
         );
+        let (mut block, words) = (Vec::<u128>::new(), size.div_ceil(size_of::<u128>()));
+        require!(
+            block.try_reserve_exact(words).is_ok(),
+            CL_OUT_OF_HOST_MEMORY,
+            "a copy of {size} bytes of arguments does not fit in memory"
+        );
+        block.resize(words, 0);
+        // SAFETY: the block has at least `size` bytes, and any bytes make a number.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(block.as_mut_ptr().cast::<u8>(), size) };
         // SAFETY: the caller's promise.
-        let (mut bytes, places, buffers) = unsafe {
-            let bytes = array(given.cast::<u8>(), size).unwrap_or_default().to_vec();
-            (
-                bytes,
-                counted(count, places, CL_INVALID_VALUE, "place")?,
-                Handles::<Memory>::from_c((count, buffers))?,
-            )
+        let (places, buffers) = unsafe {
+            bytes.copy_from_slice(array(given.cast(), size).unwrap_or_default());
+            (counted(count, places, CL_INVALID_VALUE, "place")?, Handles::<Memory>::from_c((count, buffers))?)
         };
         for (&place, buffer) in places.iter().zip(buffers.all()) {
             let rest = bytes.get_mut((place as usize).wrapping_sub(given as usize)..);
@@ -90,8 +95,6 @@ impl FromC<RawNativeCall> for NativeCall {
             };
             *slot = (buffer.address() as usize).to_ne_bytes();
         }
-        bytes.resize(size.next_multiple_of(size_of::<u128>()), 0);
-        let block = bytes.as_chunks().0.iter().copied().map(u128::from_ne_bytes).collect();
         Ok(NativeCall { function, block, buffers })
     }
 }

@@ -36,7 +36,7 @@ macro_rules! plain {
     )* };
 }
 
-plain!(u8, i32, u32, u64, isize, usize, f32, *mut c_void, *const i8, cl_name_version, cl_image_format);
+plain!(u8, i32, u32, u64, isize, usize, f32, *mut c_void, *const i8, cl_name_version);
 
 impl Info {
     pub fn array<T: Plain>(self, values: &[T]) -> Result<()> {
@@ -58,7 +58,16 @@ impl Info {
     }
 
     pub fn text(self, text: impl AsRef<[u8]>) -> Result<()> {
-        self.array(&[text.as_ref(), b"\0"].concat())
+        let text = text.as_ref();
+        self.reserve(text.len() + 1)?;
+        if !self.value.is_null() {
+            // SAFETY: `reserve` found room for the text and its final zero in the application's memory.
+            unsafe {
+                self.value.copy_from_nonoverlapping(text.as_ptr(), text.len());
+                self.value.add(text.len()).write(0);
+            }
+        }
+        Ok(())
     }
 
     pub fn object<T: Object>(self, object: &Arc<T>) -> Result<()> {

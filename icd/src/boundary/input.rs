@@ -53,13 +53,6 @@ impl FromC<cl_bool> for bool {
     }
 }
 
-impl<T> FromC<*const T> for Option<&T> {
-    unsafe fn from_c(pointer: *const T) -> Result<Self> {
-        // SAFETY: the caller's promise.
-        Ok(unsafe { pointer.as_ref() })
-    }
-}
-
 /// An origin or a region.
 impl FromC<*const usize> for [usize; 3] {
     unsafe fn from_c(pointer: *const usize) -> Result<Self> {
@@ -143,13 +136,6 @@ impl<'a> Untyped<'a> {
         // SAFETY: `from_c` was promised that many bytes, and any bytes make a `Plain` value.
         (self.size == size_of::<T>() && !self.is_null())
             .then(|| unsafe { self.bytes.cast::<T>().read_unaligned() })
-    }
-
-    /// The array, if its size is a whole number of items.
-    pub fn read_all<T: super::info::Plain>(&self) -> Option<Vec<T>> {
-        let items =
-            self.bytes().filter(|bytes| bytes.len().is_multiple_of(size_of::<T>()))?.chunks(size_of::<T>());
-        items.map(|item| Untyped { size: item.len(), bytes: item.as_ptr().cast(), ..*self }.read()).collect()
     }
 }
 
