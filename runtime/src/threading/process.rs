@@ -4,19 +4,20 @@ use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
-use std::sync::{MutexGuard, Once};
+use std::sync::{Mutex, MutexGuard, Once};
 use std::time::{Duration, Instant};
 
 use ferrocl_jit::{CompilePause, pause_compiles};
 
 use crate::host;
 use crate::memory::block::{Spares, lock_spares};
+use crate::object::lock;
 use crate::scheduler::Pool;
 
 /// How long fork and exit wait for the workers.
 const PATIENCE: Duration = Duration::from_millis(250);
 
-/// Why workers must halt: one `EXIT` at most, and a `FORK` for each thread that is forking.
+/// Why workers must halt: `EXIT`, `FORK` or both.
 static HALTS: AtomicU32 = AtomicU32::new(0);
 const EXIT: u32 = 1;
 const FORK: u32 = 2;
@@ -24,9 +25,24 @@ const FORK: u32 = 2;
 static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
 static FORKS: AtomicU64 = AtomicU64::new(0);
 
+/// Threads fork in turn, or a child would inherit another thread's pause of compiles, which nobody ends.
+static FORKING: Mutex<()> = Mutex::new(());
+
+/// What the forking thread holds, so that no other thread does when the child is made. It lets go in this order.
+struct Fork {
+    _spares: MutexGuard<'static, Spares>,
+    _pause: CompilePause,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Drop for Fork {
+    fn drop(&mut self) {
+        HALTS.fetch_and(!FORK, SeqCst);
+    }
+}
+
 thread_local! {
-    /// What the forking thread holds, so that no other thread does when the child is made.
-    static HELD: RefCell<Option<(CompilePause, MutexGuard<'static, Spares>)>> = const { RefCell::new(None) };
+    static HELD: RefCell<Option<Fork>> = const { RefCell::new(None) };
 }
 
 /// This process's pool. Making it starts no thread.
@@ -57,23 +73,23 @@ pub fn watch() {
 
 /// The child inherits every lock as it is, so no worker may hold that of a queue or an event.
 extern "C" fn before_fork() {
-    let pause = pause_compiles();
-    HALTS.fetch_add(FORK, SeqCst);
+    let _turn = lock(&FORKING);
+    let _pause = pause_compiles();
+    HALTS.fetch_or(FORK, SeqCst);
     wait_briefly(|| pool().holds_no_locks());
-    _ = HELD.try_with(|held| held.replace(Some((pause, lock_spares()))));
+    let fork = Fork { _spares: lock_spares(), _pause, _turn };
+    _ = HELD.try_with(|held| held.replace(Some(fork)));
 }
 
 extern "C" fn after_fork() {
     _ = HELD.try_with(RefCell::take);
-    HALTS.fetch_sub(FORK, SeqCst);
 }
 
 /// The pool's threads do not exist in the child, so it is left behind.
 extern "C" fn after_fork_in_child() {
     FORKS.fetch_add(1, Relaxed);
     POOL.store(std::ptr::null_mut(), Release);
-    _ = HELD.try_with(RefCell::take);
-    HALTS.fetch_and(EXIT, SeqCst);
+    after_fork();
 }
 
 /// The process is about to free memory that kernels may be using.
