@@ -203,7 +203,7 @@ impl Queue {
                 let is_timed = submit.wants_event && self.is_profiled();
                 let start = if is_timed { now() } else { 0 };
                 // The lock keeps other threads' commands behind this one.
-                let outcome = scheduler::run_briefly(&command);
+                let outcome = scheduler::run_here(&command);
                 drop(pending);
                 let end = if is_timed { now() } else { 0 };
                 let status = outcome

@@ -9,7 +9,7 @@ use super::Command;
 use super::step::Action;
 use super::transfer::{Extent, MAX_PATTERN, Place, Transfer};
 use crate::memory::flags;
-use crate::{Context, Event, Memory, Queue, Result, Submit};
+use crate::{Context, Event, Memory, Queue, Result, Submit, scheduler};
 
 /// One side of a rectangular transfer. A pitch of zero means no padding.
 #[derive(Clone, Copy, Debug)]
@@ -97,8 +97,7 @@ impl Transfer {
             return Ok(());
         }
         let queue = Queue::new(context, &context.devices()[0], 0, None, Vec::new())?;
-        let command = Command::transfer(CL_COMMAND_WRITE_BUFFER, self, &[]);
-        queue.enqueue(command, &[], Submit { blocking: true, wants_event: false }).map(drop)
+        scheduler::run_now(&queue, Command::transfer(CL_COMMAND_WRITE_BUFFER, self, &[]))
     }
 }
 

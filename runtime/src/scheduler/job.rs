@@ -83,8 +83,8 @@ pub fn join(job: Arc<Job>, role: Role) -> Option<Events> {
     }
 }
 
-/// Runs a brief command on this thread.
-pub fn run_briefly(command: &Command) -> Result<()> {
+/// Runs a command on this thread alone, without a slot.
+pub fn run_here(command: &Command) -> Result<()> {
     command.steps().try_for_each(run_alone)
 }
 

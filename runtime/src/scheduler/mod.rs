@@ -5,9 +5,9 @@ mod job;
 mod pool;
 mod wait;
 
-pub(crate) use job::{Job, run_briefly};
+pub(crate) use job::{Job, run_here};
 pub(crate) use pool::Pool;
-pub(crate) use wait::{wait, wait_unsubmitted};
+pub(crate) use wait::{run_now, wait, wait_unsubmitted};
 
 use std::sync::Arc;
 

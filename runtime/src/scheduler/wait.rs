@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use opencl_sys::CL_COMPLETE;
+
 use super::job::{self, Role};
 use super::{Pool, submit};
-use crate::Event;
 use crate::event::Events;
 use crate::threading::{pool, resume, spin};
+use crate::{Command, Event, Queue, Result};
 
 pub fn wait(event: &Arc<Event>) {
     wait_unsubmitted(event, false);
@@ -25,6 +27,27 @@ pub fn wait_unsubmitted(event: &Arc<Event>, is_ours: bool) {
     } else if is_ours {
         submit([event.clone()]);
     }
+    sleep_until_finished(pool, event);
+}
+
+/// Runs the only command of `queue`, for a call that is not meant to block. It never waits for a slot, since their
+/// holders may be waiting for this call.
+pub fn run_now(queue: &Arc<Queue>, command: Command) -> Result<()> {
+    resume();
+    let pool = pool();
+    if !pool.enter() {
+        return job::run_here(&command);
+    }
+    let event = Event::queued(queue, command);
+    queue.append(&event, false, false);
+    event.unblock(CL_COMPLETE);
+    help(pool, &event);
+    pool.leave();
+    sleep_until_finished(pool, &event);
+    event.check_success()
+}
+
+fn sleep_until_finished(pool: &'static Pool, event: &Event) {
     if !event.is_finished() {
         pool.while_sleeping(|| event.sleep_until_finished());
     }
