@@ -131,8 +131,9 @@ pub static TABLE: cl_icd_dispatch = table! {
     clCreateProgramWithBuiltInKernels = program::from_built_in_kernels(context, [count, devices], names) -> errcode;
     clRetainProgram = retain<Program>(program);
     clReleaseProgram = release<Program>(program);
-    clBuildProgram = program::build(program, [count, devices], options, [callback, data]);
-    clCompileProgram = program::compile(program, [count, devices], options, [n, headers, names], [callback, data]);
+    clBuildProgram = program::build(program, [count, devices], options, [callback, data]) -> calls_back;
+    clCompileProgram =
+        program::compile(program, [count, devices], options, [n, headers, names], [callback, data]) -> calls_back;
     clLinkProgram = program::link(context, [count, devices], options, [n, inputs], [callback, data]) -> errcode;
     clSetProgramSpecializationConstant = program::set_constant(program, id, [size, value]);
     clSetProgramReleaseCallback = program::on_release(program, [callback, data]);

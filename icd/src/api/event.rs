@@ -15,7 +15,8 @@ pub fn create_user(context: Handle<Context>) -> Result<Arc<Event>> {
 }
 
 pub fn set_user_status(event: Handle<Event>, status: cl_int) -> Result<()> {
-    event.set_user_status(status)
+    // A thread that sees the new status may release the event before this call is done with it.
+    Arc::clone(&event).set_user_status(status)
 }
 
 pub fn wait(events: Handles<Event>) -> Result<()> {

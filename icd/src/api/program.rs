@@ -8,7 +8,7 @@ use ferrocl_runtime::{Context, Device, Origin, Program, Result};
 use opencl_sys::*;
 
 use crate::boundary::FromC;
-use crate::boundary::handle::{Handle, Handles, handle_of};
+use crate::boundary::handle::{Handle, Handles, hand_out};
 use crate::boundary::info::Info;
 use crate::boundary::input::{ObjectCallback, Untyped, array, counted};
 use crate::boundary::output::Out;
@@ -97,11 +97,11 @@ fn text(options: Option<&CStr>) -> &[u8] {
 }
 
 /// A build ends before its call returns, so its callback comes now, unless the build never began.
-fn conclude(program: &Arc<Program>, outcome: Result<()>, callback: Option<ObjectCallback>) -> Result<()> {
+fn conclude(program: cl_program, outcome: Result<()>, callback: Option<ObjectCallback>) -> Result<()> {
     let failures = [CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE];
     let began = outcome.as_ref().err().is_none_or(|error| failures.contains(&error.code));
     if let Some(callback) = callback.filter(|_| began) {
-        callback.about(handle_of(program))();
+        callback.about(program)();
     }
     outcome
 }
@@ -112,7 +112,7 @@ pub fn build(
     options: Option<&CStr>,
     callback: Option<ObjectCallback>,
 ) -> Result<()> {
-    conclude(&program, program.build(&devices.all(), text(options)), callback)
+    conclude(program.raw(), program.build(&devices.all(), text(options)), callback)
 }
 
 pub struct Headers<'a> {
@@ -143,7 +143,7 @@ pub fn compile(
 ) -> Result<()> {
     let headers: Vec<_> =
         headers.names.iter().zip(headers.programs.all()).map(|(name, text)| (&**name, &**text)).collect();
-    conclude(&program, program.compile(&devices.all(), text(options), &headers), callback)
+    conclude(program.raw(), program.compile(&devices.all(), text(options), &headers), callback)
 }
 
 pub fn link(
@@ -152,10 +152,11 @@ pub fn link(
     options: Option<&CStr>,
     inputs: Handles<Program>,
     callback: Option<ObjectCallback>,
-) -> Result<(Arc<Program>, Result<()>)> {
+) -> Result<(cl_program, Result<()>)> {
     let (program, outcome) = Program::link(&context, &devices.all(), text(options), &inputs.all())?;
-    let outcome = conclude(&program, outcome, callback);
-    Ok((program, outcome))
+    // The application owns its reference by the time of the callback.
+    let program = hand_out(program);
+    Ok((program, conclude(program, outcome, callback)))
 }
 
 pub fn set_constant(program: Handle<Program>, id: cl_uint, value: Untyped) -> Result<()> {
@@ -200,7 +201,7 @@ pub fn build_info(
     let build = program.build_info(&device)?;
     match query {
         CL_PROGRAM_BUILD_STATUS => info.value::<cl_build_status>(build.status),
-        CL_PROGRAM_BUILD_OPTIONS => info.array::<u8>(&[&build.options[..], &[0]].concat()),
+        CL_PROGRAM_BUILD_OPTIONS => info.text(build.options),
         CL_PROGRAM_BUILD_LOG => info.text(build.log),
         CL_PROGRAM_BINARY_TYPE => info.value::<cl_program_binary_type>(build.binary_type),
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => info.value::<usize>(build.global_variable_bytes),

@@ -1,4 +1,4 @@
-//! Turns a safe Rust function into a C entry point.
+//! Turns a Rust function into a C entry point.
 //!
 //! The C signature comes from `opencl-sys` and the Rust one from the function. [`FromC`] bridges each pair of
 //! parameters, so a mismatch between the two does not compile.
@@ -7,11 +7,11 @@
 
 use std::ffi::c_void;
 
+use ferrocl_runtime::Result;
 use opencl_sys::cl_int;
 
 use super::handle::Created;
 use super::report::{self, Subject};
-use ferrocl_runtime::Result;
 
 /// A C function pointer type.
 pub trait Signature: Sized {
@@ -90,7 +90,8 @@ pub unsafe fn pointer<T: Created>(
 /// parameters: brackets gather C parameters into one.
 ///
 /// It returns the status. After `-> errcode` it returns a pointer, and has a last parameter for the status.
-/// After `-> pointer` or `-> void` the status is lost.
+/// After `-> pointer` or `-> void` the status is lost. `-> calls_back` returns the status of a call whose callback
+/// may release its first parameter.
 macro_rules! entry {
     ($name:ident = $($path:ident)::+ $(<$generic:ty>)? ($($group:tt),*) $(-> $returns:ident)?) => {
         entry!(@flatten ($name, $($path)::+ $(::<$generic>)?, [$($group)*], $($returns)?) [] $($group)*)
@@ -105,6 +106,12 @@ macro_rules! entry {
         $crate::boundary::function::c_function(|($($flat,)*)| {
             let body = entry!(@body $function, $groups);
             $crate::boundary::report::status(stringify!($name), entry!(@first $groups), body)
+        })
+    };
+    (@flatten ($name:ident, $function:path, $groups:tt, calls_back) [$($flat:ident)*]) => {
+        $crate::boundary::function::c_function(|($($flat,)*)| {
+            let context = $crate::boundary::report::Subject::context(entry!(@first $groups));
+            $crate::boundary::report::status(stringify!($name), context, entry!(@body $function, $groups))
         })
     };
     (@flatten ($name:ident, $function:path, $groups:tt, void) [$($flat:ident)*]) => {

@@ -13,7 +13,7 @@ use super::handle::context_of;
 use super::input::array;
 
 /// A call's first parameter, which decides whose callback hears of a refusal.
-pub trait Subject: Copy {
+pub trait Subject: Sized {
     fn context(self) -> Option<Arc<Context>> {
         None
     }
@@ -45,6 +45,13 @@ impl Subject for (*mut c_void, *mut c_void, *const u64) {
 impl Subject for (cl_uint, *mut *mut c_void, *mut c_void) {
     fn context(self) -> Option<Arc<Context>> {
         self.2.context()
+    }
+}
+
+/// A context that was looked up before the call.
+impl Subject for Option<Arc<Context>> {
+    fn context(self) -> Option<Arc<Context>> {
+        self
     }
 }
 
