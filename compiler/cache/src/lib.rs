@@ -87,7 +87,12 @@ impl Cache {
 
     /// Removes the entries of every build, and nothing else that the folder holds.
     pub fn clear(&self) -> io::Result<()> {
-        self.shards().try_for_each(|shard| shard.shrink_to(0))
+        self.shards().filter(|shard| shard.folder.exists()).try_for_each(|shard| {
+            // Another user's links could lead to any file of this one's.
+            check_folder(&self.folder)?;
+            check_folder(&shard.folder)?;
+            shard.shrink_to(0)
+        })
     }
 
     fn locate(&self, key: &Key) -> (Shard, blake3::Hash) {

@@ -101,9 +101,6 @@ impl Shard {
     /// Removes the entries that were used longest ago.
     pub fn shrink_to(&self, bytes: u64) -> io::Result<()> {
         let mut files = self.files();
-        if files.is_empty() && !self.folder.exists() {
-            return Ok(());
-        }
         files.sort_unstable_by_key(|file| file.used);
         let mut used: u64 = files.iter().map(|file| file.bytes).sum();
         for file in &files {

@@ -132,3 +132,19 @@ fn clearing_takes_what_killed_writers_left_and_spares_other_files() {
     assert_eq!(cache.usage(), Usage::default());
     assert!(notes.exists());
 }
+
+#[test]
+fn clearing_follows_no_link_that_another_user_could_have_made() {
+    let (home, cache) = cache(1 << 20);
+    cache.store(&key(1), &code(1)).unwrap();
+    let (ledger, notes) = (entries(&cache)[0].with_file_name("ledger"), home.path().join("notes"));
+    fs::write(&notes, "mine").unwrap();
+    fs::remove_file(&ledger).unwrap();
+    std::os::unix::fs::symlink(&notes, &ledger).unwrap();
+    for folder in ledger.ancestors().skip(1).take(2) {
+        fs::set_permissions(folder, Permissions::from_mode(0o777)).unwrap();
+        assert_eq!(cache.clear().map_err(|error| error.kind()), Err(std::io::ErrorKind::PermissionDenied));
+        assert_eq!(fs::read(&notes).unwrap(), b"mine");
+        fs::set_permissions(folder, Permissions::from_mode(0o700)).unwrap();
+    }
+}
