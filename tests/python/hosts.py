@@ -55,6 +55,19 @@ def keeps_its_signals_and_modes():
     assert heard == [signal.SIGUSR2]
 
 
+def has_its_own_llvm(library, first):
+    """Loads an LLVM for all to see, before or after the driver."""
+    if first == "driver":
+        compute(500)
+    llvm = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+    llvm.LLVMGetFirstTarget.restype = ctypes.c_void_p
+    compute(501)
+    assert llvm.LLVMGetFirstTarget() is None, "the driver set up the host's LLVM"
+    llvm.LLVMInitializeX86TargetInfo()
+    compute(502)
+    assert llvm.LLVMGetFirstTarget() is not None
+
+
 def builds_when_told():
     device = Device()
     print("ready", flush=True)

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pyopencl as cl
+import pytest
 
 # Only a hang takes so many seconds.
 PATIENCE = 300
@@ -22,8 +23,14 @@ def test_exit_with_work_in_flight_keeps_the_exit_status(start_host):
     assert start_host("exits_with_work_in_flight").wait(PATIENCE) == 7
 
 
+@pytest.mark.parametrize("first", ["driver", "host"])
+@pytest.mark.parametrize("library", ["libLLVM-15.so.1", "libLLVM-22.so"])
+def test_the_host_may_load_another_llvm(start_host, library, first):
+    assert start_host("has_its_own_llvm", library, first, FERROCL_CACHE_SIZE="0").wait(PATIENCE) == 0
+
+
 def test_processes_race_to_fill_one_cache(start_host, tmp_path):
-    hosts = [start_host("builds_when_told", FERROCL_CACHE_DIR=str(tmp_path / "cache")) for _ in range(6)]
+    hosts = [start_host("builds_when_told", FERROCL_CACHE_DIR=str(tmp_path / "cache")) for _ in range(16)]
     assert [host.stdout.readline() for host in hosts] == ["ready\n"] * len(hosts)
     for host in hosts:
         print(*range(300, 306), sep="\n", file=host.stdin, flush=True)

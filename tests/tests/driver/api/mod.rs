@@ -37,6 +37,7 @@ macro_rules! extension {
 }
 
 mod buffers;
+mod callbacks;
 mod careless;
 mod events;
 mod kernels;

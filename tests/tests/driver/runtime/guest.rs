@@ -1,26 +1,12 @@
 //! The application's process comes to no harm.
 
 use std::arch::asm;
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex};
 
 use ferrocl_tests::driver::in_child;
 use ferrocl_tests::{Cl, Range};
 
-use super::{Counter, Gate, driver_threads, poll, status_field};
-
-/// Whether `body` is true in a forked child. One that hangs is ended by its alarm.
-fn holds_in_fork(body: impl FnOnce() -> bool) -> bool {
-    let mut status = 0;
-    // SAFETY: the child runs only `body`, and leaves without the parent's exit handlers.
-    unsafe {
-        let child = libc::fork();
-        if child == 0 {
-            libc::alarm(60);
-            libc::_exit(i32::from(!body()));
-        }
-        libc::waitpid(child, &mut status, 0) == child && status == 0
-    }
-}
+use super::{Counter, Gate, driver_threads, holds_in_fork, poll, status_field};
 
 #[test]
 fn a_forked_child_computes_with_old_and_new_objects() {
@@ -58,6 +44,31 @@ fn a_fork_with_work_in_flight_hangs_neither_side() {
             assert!(holds_in_fork(|| unsafe { ferrocl_tests::sys::clFinish(cl.queue) } <= 0));
         }
         assert!(counter.has_counted(&cl, 20 * 100 * 50));
+    });
+}
+
+#[test]
+fn children_that_two_threads_fork_at_once_can_compile() {
+    in_child(&[], || {
+        let (cl, start) = (Cl::new(), Barrier::new(2));
+        // Work in flight makes each fork wait, so that the two overlap.
+        let fork = || {
+            start.wait();
+            holds_in_fork(|| {
+                let cl = Cl::new();
+                let counter = Counter::new(&cl, 1, 3);
+                counter.enqueue(&cl);
+                counter.has_counted(&cl, 3)
+            })
+        };
+        let counter = Counter::new(&cl, 1 << 12, 50);
+        for _ in 0..20 {
+            (0..100).for_each(|_| counter.enqueue(&cl));
+            std::thread::scope(|scope| {
+                let other = scope.spawn(fork);
+                assert_eq!([fork(), other.join().unwrap()], [true; 2]);
+            });
+        }
     });
 }
 
@@ -156,53 +167,4 @@ fn objects_may_be_released_while_commands_need_them() {
     let _other = cl.buffer(&vec![9u32; 1 << 16]);
     drop(gate);
     assert!(cl.read(&result) == vec![super::counted(10); 1 << 16]);
-}
-
-fn memory(field: &str) -> i64 {
-    status_field("/proc/self", field).trim_end_matches(" kB").parse().unwrap()
-}
-
-#[test]
-fn a_flood_of_launches_takes_bounded_memory_and_may_wait_for_its_sender() {
-    in_child(&[("FERROCL_EFFORT", "quick")], || {
-        let cl = Cl::new();
-        let counter = Counter::new(&cl, 1, 1000);
-        let gate = Gate::new(&cl);
-        (0..10_000).for_each(|_| counter.enqueue(&cl));
-        drop(gate);
-        cl.finish();
-        let before = memory("VmHWM");
-        (0..190_000).for_each(|_| counter.enqueue(&cl));
-        assert!(memory("VmHWM") - before < 32 << 10);
-        assert!(counter.has_counted(&cl, 200_000 * 1000));
-    });
-}
-
-#[test]
-fn memory_stays_flat_with_quick_code() {
-    memory_stays_flat("quick");
-}
-
-#[test]
-fn memory_stays_flat_with_thorough_code() {
-    memory_stays_flat("thorough");
-}
-
-/// The effort is fixed, since timing decides when a background compile runs, and its memory would seem a leak.
-fn memory_stays_flat(effort: &str) {
-    in_child(&[("FERROCL_CACHE_SIZE", "0"), ("FERROCL_EFFORT", effort)], || {
-        let work = |round: u32| {
-            for cycle in 0..50 {
-                let cl = Cl::new();
-                let counter = Counter::new(&cl, 64, round + cycle);
-                for _ in 0..100 {
-                    (0..10).for_each(|_| counter.enqueue(&cl));
-                    cl.finish();
-                }
-            }
-            memory("RssAnon")
-        };
-        let (_, warm, last) = (work(1), work(2), work(3).max(work(4)));
-        assert!(last - warm < 1024, "it grew from {warm} to {last} kB");
-    });
 }

@@ -2,9 +2,12 @@
 
 mod device_side;
 mod guest;
+mod leaks;
+mod limits;
 mod pool;
 mod transfers;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{null, null_mut};
 
 use ferrocl_tests::sys::*;
@@ -87,10 +90,43 @@ fn status_field(folder: impl AsRef<std::path::Path>, name: &str) -> String {
     status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap().trim().into()
 }
 
-/// The `/proc` folders of the driver's workers. Other threads may end while the list is read.
-fn driver_threads() -> Vec<std::path::PathBuf> {
+/// A figure of this process's memory, in KiB.
+fn memory(field: &str) -> i64 {
+    status_field("/proc/self", field).trim_end_matches(" kB").parse().unwrap()
+}
+
+/// Whether `body` is true in a forked child. One that hangs is ended by its alarm.
+pub fn holds_in_fork(body: impl FnOnce() -> bool) -> bool {
+    let mut status = 0;
+    // SAFETY: the child runs only `body`, and leaves without the parent's exit handlers.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(60);
+            // A panic would end the child's only thread, and so the child, with status 0.
+            libc::_exit(i32::from(!catch_unwind(AssertUnwindSafe(body)).unwrap_or(false)));
+        }
+        libc::waitpid(child, &mut status, 0) == child && status == 0
+    }
+}
+
+/// Ends a process that hangs.
+pub fn set_alarm() {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::alarm(300) };
+}
+
+/// The `/proc` folders of the threads with such a name. Others may end while the list is read.
+fn threads_named(is_wanted: impl Fn(&str) -> bool) -> Vec<std::path::PathBuf> {
     let threads = std::fs::read_dir("/proc/self/task").unwrap().map(|entry| entry.unwrap().path());
-    let is_worker =
-        |name: String| name.trim().strip_prefix("ferrocl-").is_some_and(|n| n.parse::<u32>().is_ok());
-    threads.filter(|thread| std::fs::read_to_string(thread.join("comm")).is_ok_and(is_worker)).collect()
+    threads
+        .filter(|thread| {
+            std::fs::read_to_string(thread.join("comm")).is_ok_and(|name| is_wanted(name.trim()))
+        })
+        .collect()
+}
+
+/// The driver's workers.
+fn driver_threads() -> Vec<std::path::PathBuf> {
+    threads_named(|name| name.strip_prefix("ferrocl-").is_some_and(|index| index.parse::<u32>().is_ok()))
 }

@@ -1,10 +1,12 @@
 //! What outlives a process: program binaries, cached machine code, and sources as people save them.
 
+mod cache;
+
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ferrocl_tests::sys::CL_INVALID_BINARY;
-use ferrocl_tests::{Cl, Program, Range, driver, sys};
+use ferrocl_tests::{Cl, Program, Range, sys};
 
 /// One for each format that was ever released. None may change. Their kernel `k` stores 3 * id + 7.
 const RELEASED: [&[u8]; 1] = [include_bytes!("format-1.bin")];
@@ -79,53 +81,6 @@ fn sources_and_headers_build_however_they_were_saved() {
         let header = format!("#pragma once // é\n#define VALUE \\\n  {value}");
         assert_eq!(build_with_header(&cl, folder.path(), &save(SOURCE), &save(&header)), [value; 3]);
     }
-}
-
-fn cache_entries(folder: &Path) -> Vec<PathBuf> {
-    let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|item| item.unwrap().path());
-    list(folder)
-        .flat_map(|shard| list(&shard).collect::<Vec<_>>())
-        .filter(|file| file.extension().is_some())
-        .collect()
-}
-
-fn run_in_child_with_cache(folder: &Path, prepare: impl FnOnce()) {
-    driver::in_child(&[("FERROCL_CACHE_DIR", folder.to_str().unwrap())], || {
-        prepare();
-        let cl = Cl::new();
-        assert_eq!(result(&cl, &cl.try_program_from_binary(RELEASED[0], "").unwrap()), [7, 10, 13]);
-    });
-}
-
-#[test]
-fn damaged_cache_entries_are_compiled_again() {
-    driver::in_child(&[("FERROCL_CACHE_DIR", driver::scratch().join("damaged").to_str().unwrap())], || {
-        let (cl, folder) = (Cl::new(), PathBuf::from(std::env::var_os("FERROCL_CACHE_DIR").unwrap()));
-        let run =
-            || assert_eq!(result(&cl, &cl.try_program_from_binary(RELEASED[0], "").unwrap()), [7, 10, 13]);
-        run();
-        let [entry] = &cache_entries(&folder)[..] else { panic!("one launch stores one entry") };
-        let whole = fs::read(entry).unwrap();
-        fs::write(entry, &whole[..whole.len() / 2]).unwrap();
-        run();
-        assert_eq!(fs::read(entry).unwrap().len(), whole.len());
-    });
-}
-
-#[test]
-fn a_cache_that_cannot_be_made_only_costs_time() {
-    run_in_child_with_cache(&driver::repository().join("Cargo.toml/cache"), || {});
-}
-
-#[test]
-fn a_disk_that_takes_no_more_only_costs_time() {
-    let folder = driver::scratch().join("full");
-    run_in_child_with_cache(&folder, || {
-        let limit = libc::rlimit { rlim_cur: 64, rlim_max: 64 };
-        // SAFETY: the limit is a valid struct, and only this child process is bound by it.
-        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
-    });
-    assert_eq!(cache_entries(&folder), Vec::<PathBuf>::new());
 }
 
 #[test]
