@@ -20,6 +20,11 @@ impl NdRange {
     }
 
     #[inline]
+    pub fn items(&self) -> u64 {
+        self.global.iter().fold(1, |all, &size| all.saturating_mul(size))
+    }
+
+    #[inline]
     pub fn is_uniform(&self) -> bool {
         (0..3).all(|d| self.global[d].is_multiple_of(self.local[d]))
     }

@@ -323,25 +323,10 @@ impl<'a> Ty<'a> {
         match self.kind {
             Kind::Pointer(pointee) => pointee.plain_name() + "*",
             Kind::Pipe(packet, _) => packet.plain_name(),
-            Kind::Image(kind, _) => image_name(kind).to_owned(),
+            Kind::Image(kind, _) => kind.name().to_owned(),
             _ => self.to_string(),
         }
     }
-}
-
-pub const IMAGES: [(&str, ImageKind); 8] = [
-    ("image1d_t", ImageKind::D1),
-    ("image1d_array_t", ImageKind::D1Array),
-    ("image1d_buffer_t", ImageKind::D1Buffer),
-    ("image2d_t", ImageKind::D2),
-    ("image2d_array_t", ImageKind::D2Array),
-    ("image2d_depth_t", ImageKind::D2Depth),
-    ("image2d_array_depth_t", ImageKind::D2ArrayDepth),
-    ("image3d_t", ImageKind::D3),
-];
-
-fn image_name(kind: ImageKind) -> &'static str {
-    IMAGES.iter().find(|image| image.1 == kind).map_or("", |image| image.0)
 }
 
 pub fn space_name(space: AddressSpace) -> &'static str {
@@ -403,7 +388,7 @@ impl fmt::Display for Ty<'_> {
             Kind::Function(prototype) => write!(f, "{} ({})", prototype.returns, params(prototype)),
             Kind::Block(block) => write!(f, "{} (^)({})", block.prototype.returns, params(block.prototype)),
             Kind::Atomic(number) => write!(f, "atomic_{number}"),
-            Kind::Image(kind, mode) => write!(f, "{} {}", mode_name(mode), image_name(kind)),
+            Kind::Image(kind, mode) => write!(f, "{} {}", mode_name(mode), kind.name()),
             Kind::Pipe(packet, mode) => write!(f, "{} pipe {packet}", mode_name(mode)),
             Kind::Sampler => write!(f, "sampler_t"),
             Kind::Event => write!(f, "event_t"),

@@ -121,9 +121,9 @@ fn loops_keep_their_unroll_hints() {
         blocks.filter_map(|block| block.unroll).collect::<Vec<_>>()
     };
     assert_eq!(hint("#pragma unroll"), [Unroll::Fully]);
-    assert_eq!(hint("#pragma unroll (two * 4)"), [Unroll::By(8)]);
-    assert_eq!(hint("#pragma unroll 1"), [Unroll::Never]);
-    assert_eq!(hint("__attribute__((opencl_unroll_hint(4)))"), [Unroll::By(4)]);
+    assert_eq!(hint("#pragma unroll (two * 4)"), [Unroll::Fully]);
+    assert_eq!(hint("#pragma unroll (two - 1)"), [Unroll::Never]);
+    assert_eq!(hint("__attribute__((opencl_unroll_hint(4)))"), [Unroll::Fully]);
     assert_eq!(hint("#pragma unroll\nn++;"), []);
 }
 

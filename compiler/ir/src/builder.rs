@@ -182,6 +182,11 @@ impl<'f> Builder<'f> {
             _ if from == to => x,
             (CastOp::Trunc | CastOp::ZExt, Some(bits)) => self.bits(to, bits),
             (CastOp::SExt, Some(bits)) if to.bits() <= 64 => self.int(to, from.sign_extend(bits)),
+            (CastOp::FpToSi | CastOp::FpToUi, Some(bits))
+                if let Some(whole) = small_whole_part(from, bits) =>
+            {
+                self.int(to, whole)
+            }
             _ => self.emit(Op::Cast(op), to, &[x]),
         }
     }
@@ -196,6 +201,16 @@ impl<'f> Builder<'f> {
         let widen = if signed { CastOp::SExt } else { CastOp::ZExt };
         let op = if element.bits() < from.bits() { CastOp::Trunc } else { widen };
         self.cast(op, x, from.with_element(element))
+    }
+
+    /// Makes integers of floats. Narrow types go through `int`, which has an instruction and wraps as users expect.
+    pub fn whole_part(&mut self, x: Value, to: Type, signed: bool) -> Value {
+        let from = self.ty(x);
+        let x = if from.bits() < 32 { self.cast(CastOp::FpExt, x, from.with_element(Type::F32)) } else { x };
+        let (through, signed) =
+            if to.bits() < 32 { (to.with_element(Type::I32), true) } else { (to, signed) };
+        let integer = self.cast(if signed { CastOp::FpToSi } else { CastOp::FpToUi }, x, through);
+        self.resize(integer, to, false)
     }
 
     pub fn splat(&mut self, x: Value, lanes: u16) -> Value {
@@ -394,4 +409,10 @@ impl<'f> Builder<'f> {
             });
         });
     }
+}
+
+/// The whole part of a `float` or `double`, if `int` and `uint` both hold it.
+fn small_whole_part(ty: Type, bits: u64) -> Option<i64> {
+    let value = if ty.bits() == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    (0.0..=i32::MAX.into()).contains(&value).then_some(value as i64)
 }

@@ -98,7 +98,6 @@ impl Terminator {
 pub enum Unroll {
     Never,
     Fully,
-    By(u32),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -180,7 +180,7 @@ pub enum CastOp {
     SExt,
     FpTrunc,
     FpExt,
-    /// Out of range it gives some value, never poison.
+    /// From `float` or `double` to 32 or 64 bits. Out of range, the value depends only on the instruction set.
     FpToSi,
     FpToUi,
     SiToFp,

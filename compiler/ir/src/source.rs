@@ -100,6 +100,23 @@ pub enum ImageKind {
     D3,
 }
 
+impl ImageKind {
+    pub const NAMED: [(&str, ImageKind); 8] = [
+        ("image1d_t", ImageKind::D1),
+        ("image1d_array_t", ImageKind::D1Array),
+        ("image1d_buffer_t", ImageKind::D1Buffer),
+        ("image2d_t", ImageKind::D2),
+        ("image2d_array_t", ImageKind::D2Array),
+        ("image2d_depth_t", ImageKind::D2Depth),
+        ("image2d_array_depth_t", ImageKind::D2ArrayDepth),
+        ("image3d_t", ImageKind::D3),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMED.iter().find(|named| named.1 == self).map_or("", |named| named.0)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum SourceType {
     Void,

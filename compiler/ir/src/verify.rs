@@ -139,7 +139,7 @@ fn can_cast(op: CastOp, from: Type, to: Type) -> bool {
         CastOp::ZExt | CastOp::SExt => ints && to.bits() > from.bits(),
         CastOp::FpTrunc => floats && to.bits() < from.bits(),
         CastOp::FpExt => floats && to.bits() > from.bits(),
-        CastOp::FpToSi | CastOp::FpToUi => from.is_float() && to.is_int(),
+        CastOp::FpToSi | CastOp::FpToUi => from.is_float() && to.is_int() && from.bits().min(to.bits()) >= 32,
         CastOp::SiToFp | CastOp::UiToFp => from.is_int() && to.is_float(),
         CastOp::PtrToInt => from.is_ptr() && to.is_int(),
         CastOp::IntToPtr => from.is_int() && to.is_ptr(),

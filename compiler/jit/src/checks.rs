@@ -13,11 +13,10 @@ pub fn describe(services: &Services, kernel: &KernelCode, request: &Request) {
         Argument::Local(bytes) => Reach::Local(bytes),
         _ => Reach::Unknown,
     };
-    let is_unknown = |argument: &Argument| matches!(argument, Argument::Pointer { extent: None, .. });
     let variables = request.variables.addr();
     services.checks.bounds.get_or_init(|| Bounds {
         arguments: request.arguments.iter().map(reach).collect(),
         variables: variables..variables + kernel.program.variable_bytes as usize,
-        indirect_access: request.indirect_access || request.arguments.iter().any(is_unknown),
+        indirect_access: request.reaches_unknown_memory(),
     });
 }

@@ -24,6 +24,7 @@ pub struct Code {
     pub entry: Entry,
     pub layout: Layout,
     pub compile_time: Duration,
+    pub bytes: usize,
     _object: LoadedObject,
 }
 
@@ -43,6 +44,7 @@ impl Code {
             .update(format!("{described:?}").as_bytes())
             .finalize();
         let stem = |folder: std::path::PathBuf| {
+            std::fs::create_dir_all(&folder).ok();
             let name: String = name.chars().filter(|c| c.is_alphanumeric() || *c == '_').take(100).collect();
             folder.join(format!(
                 "{name}-{}-{}",
@@ -82,7 +84,7 @@ impl Code {
         let object = LoadedObject::load(stored, &resolve)?;
         // SAFETY: the code generator gave the entry point this type, and `Code` keeps the object loaded.
         let entry = unsafe { std::mem::transmute::<usize, Entry>(object.address(name)?) };
-        Ok(Code { entry, layout, compile_time, _object: object })
+        Ok(Code { entry, layout, compile_time, bytes: stored.len(), _object: object })
     }
 }
 

@@ -42,14 +42,10 @@ pub enum ArgFacts {
 impl Facts {
     /// All that holds for a launch.
     pub fn of(source: &Source, infos: &[ArgInfo], request: &Request) -> Facts {
-        let items = request.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
+        let items = request.range.items();
         let extents = request.arguments.iter().filter_map(extent_of);
         let total = extents.clone().fold(0usize, |total, (start, end)| total.saturating_add(end - start));
-        let is_unknown = |argument: &Argument| matches!(argument, Argument::Pointer { extent: None, .. });
-        let knows_all_pointers = !(request.indirect_access
-            || source.makes_pointers
-            || *IS_CHECKED
-            || request.arguments.iter().any(is_unknown));
+        let knows_all_pointers = !(request.reaches_unknown_memory() || source.makes_pointers || *IS_CHECKED);
         let memory = |(start, end): (usize, usize)| {
             let overlapping = extents.clone().filter(|other| other.0 < end && start < other.1).count();
             let bytes = end - start;

@@ -13,6 +13,7 @@ use ferrocl_workgroup::Space;
 use crate::code::Code;
 use crate::facts::{ArgFacts, Facts, VECTOR};
 use crate::source::Source;
+use crate::stack::with_room_for;
 use crate::{Error, Launch, Request, gate, work};
 
 /// Guessed operations that repay a thorough compile: in one launch, and in one that is being repeated.
@@ -31,11 +32,13 @@ const LEAST_BOOKED: Duration = Duration::from_micros(100);
 /// After this many changes in which integer arguments vary, none is taken for a constant.
 const MAX_SURPRISES: u32 = 2;
 const DEFAULT_GROUP: u64 = 256;
-const COMPILER_STACK: usize = 16 << 20;
 
 /// Whether `FERROCL_EFFORT` asks for thorough code, or for quick.
-static FORCED_TIER: LazyLock<Option<bool>> =
-    LazyLock::new(|| settings::EFFORT.get().map(|effort| effort == "thorough"));
+static FORCED_TIER: LazyLock<Option<bool>> = LazyLock::new(|| match settings::EFFORT.get()?.as_str() {
+    "quick" => Some(false),
+    "thorough" => Some(true),
+    _ => None,
+});
 
 pub struct Variant {
     pub facts: Facts,
@@ -132,7 +135,9 @@ impl KernelCode {
     pub(crate) fn source(&self) -> &Source {
         self.source.get().unwrap_or_else(|| {
             let _permit = gate::enter();
-            self.source.get_or_init(|| Source::new(&self.program, self.kernel))
+            self.source.get_or_init(|| {
+                with_room_for(&self.program.module, || Source::new(&self.program, self.kernel))
+            })
         })
     }
 
@@ -168,13 +173,13 @@ impl KernelCode {
         let source = self.source();
         let actual = Facts::of(source, self.args(), request);
         let mut ideal = actual.clone();
+        if source.is_long && ideal.space == Space::Items {
+            ideal.extent[0] = ideal.extent[0].max(VECTOR as u32);
+        }
         let mut state = lock(&self.state);
         state.forget_varying(&mut ideal);
         if let Some(variant) = state.find(|variant| variant.facts == ideal) {
             return Ok(variant);
-        }
-        if source.is_long && ideal.space == Space::Items {
-            ideal.extent[0] = ideal.extent[0].max(VECTOR as u32);
         }
         let family = ideal.quick();
         let suits =
@@ -187,7 +192,7 @@ impl KernelCode {
             state.count(true) < MAX_THOROUGH && *FORCED_TIER != Some(false) && !source.has_variables;
         drop(state);
 
-        let items = request.range.global.iter().fold(1u64, |all, &size| all.saturating_mul(size));
+        let items = request.range.items();
         let is_worth_waiting = match &usable {
             Some(variant) => {
                 let wait = variant.code.compile_time * if variant.facts.thorough { 1 } else { THOROUGH_COST };
@@ -254,7 +259,7 @@ impl KernelCode {
             }
             drop(kernel);
         };
-        let builder = std::thread::Builder::new().name("ferrocl-compile".into()).stack_size(COMPILER_STACK);
+        let builder = std::thread::Builder::new().name("ferrocl-compile".into());
         _ = ferrocl_abi::signals::without_signals(|| builder.spawn(compile));
     }
 }

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use crate::accumulate::OwnCopy;
 use crate::facts::extent_of;
 use crate::kernel::Variant;
+use crate::stack::with_room_to_run;
 use crate::units::Units;
 use crate::{Argument, Error, KernelCode, Request};
 
@@ -129,7 +130,7 @@ impl Launch {
     }
 
     fn items(&self) -> f32 {
-        self.range.global.iter().map(|&size| size as f32).product()
+        self.range.items() as f32
     }
 
     /// A rough upper bound on one thread's time for all of it, if the kernel has no loop of unknown length.
@@ -164,13 +165,13 @@ impl Launch {
         };
         let _mode = DefaultFloatMode::enter();
         // SAFETY: the code was made for facts that hold for this launch, and the caller vouches for the memory.
-        unsafe {
+        with_room_to_run(self.variant.code.bytes, || unsafe {
             self.copies.iter().for_each(|copy| copy.clear(arena));
             claims
                 .flat_map(|units| self.units.chunks(units))
                 .for_each(|chunk| (self.variant.code.entry)(&block, &chunk, arena));
             self.copies.iter().for_each(|copy| copy.merge(arena));
-        }
+        });
     }
 
     /// Reports the time that all threads together spent on the launch, so that hot kernels get better code.

@@ -12,6 +12,7 @@ mod launch;
 mod pipeline;
 mod source;
 mod specialise;
+mod stack;
 mod units;
 mod work;
 
@@ -65,4 +66,11 @@ pub struct Request<'a> {
     pub indirect_access: bool,
     /// How many threads may work on it.
     pub threads: usize,
+}
+
+impl Request<'_> {
+    fn reaches_unknown_memory(&self) -> bool {
+        let is_unknown = |argument: &Argument| matches!(argument, Argument::Pointer { extent: None, .. });
+        self.indirect_access || self.arguments.iter().any(is_unknown)
+    }
 }

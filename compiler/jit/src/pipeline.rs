@@ -13,6 +13,7 @@ use ferrocl_workgroup::{Generated, KERNEL, Setup};
 
 use crate::facts::{ArgFacts, Facts};
 use crate::source::{Source, expand};
+use crate::stack::with_room_for;
 use crate::{Error, images, specialise};
 
 /// The width, columns and rows that `FERROCL_WIDTH` asks for.
@@ -73,6 +74,10 @@ impl Pipeline<'_> {
     }
 
     pub fn generate_at(&self, forced: Option<[u16; 3]>) -> Result<Generated, Error> {
+        with_room_for(&self.source.module, || self.stages(forced))
+    }
+
+    fn stages(&self, forced: Option<[u16; 3]>) -> Result<Generated, Error> {
         let (source, facts) = (self.source, self.facts);
         let mut params = specialise::params(source, &self.program.module.kernels[self.kernel].args, facts);
         let assumptions = specialise::assumptions(source, facts, &params);

@@ -1,6 +1,6 @@
 //! Entry points, and the functions that kernels enqueue.
 
-use ferrocl_ir::source::{AddressSpace, ImageKind, SourceType};
+use ferrocl_ir::source::{AddressSpace, SourceType};
 use ferrocl_ir::{ArgInfo, KernelInfo, Linkage};
 use spirv::ExecutionMode;
 
@@ -13,14 +13,7 @@ fn type_name(ty: &SourceType) -> String {
     match ty {
         SourceType::Number(number) => return number.to_string(),
         SourceType::Pointer(_, pointee) => return type_name(pointee) + "*",
-        SourceType::Image(ImageKind::D1, _) => "image1d_t",
-        SourceType::Image(ImageKind::D1Array, _) => "image1d_array_t",
-        SourceType::Image(ImageKind::D1Buffer, _) => "image1d_buffer_t",
-        SourceType::Image(ImageKind::D2, _) => "image2d_t",
-        SourceType::Image(ImageKind::D2Array, _) => "image2d_array_t",
-        SourceType::Image(ImageKind::D2Depth, _) => "image2d_depth_t",
-        SourceType::Image(ImageKind::D2ArrayDepth, _) => "image2d_array_depth_t",
-        SourceType::Image(ImageKind::D3, _) => "image3d_t",
+        SourceType::Image(kind, _) => kind.name(),
         SourceType::Sampler => "sampler_t",
         SourceType::Queue => "queue_t",
         SourceType::Aggregate { .. } => "struct",

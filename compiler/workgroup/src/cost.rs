@@ -142,7 +142,7 @@ impl Estimator<'_> {
         let (mut throughput, mut operations, mut longest) = (0.0, 0.0, 0f32);
         for &(block, share) in blocks {
             let groups = groups::find(analysis, self.provenance, KERNEL, block);
-            for &value in f[block].insts.iter().filter(|value| !carried.contains(value)) {
+            for &value in &f[block].insts[if block == blocks[0].0 { carried.len() } else { 0 }..] {
                 let (cycles, latency) = self.operation(value, groups.get(&value), sizes);
                 let copies = analysis.shape(value).spread.copies(tile) as f32;
                 throughput += share * cycles * copies;
@@ -219,7 +219,7 @@ impl Estimator<'_> {
         let order: Vec<Value> = blocks.iter().flat_map(|block| f[block.0].insts.iter().copied()).collect();
         let mut last_use: SecondaryMap<Value, usize> = SecondaryMap::new();
         for (at, &value) in order.iter().enumerate() {
-            let at = if matches!(f[value].op, Op::Phi(_)) && f[blocks[0].0].insts.contains(&value) {
+            let at = if matches!(f[value].op, Op::Phi(_)) && at < f[blocks[0].0].insts.len() {
                 order.len()
             } else {
                 at

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once};
 
+use ferrocl_abi::float_mode::DefaultFloatMode;
 use ferrocl_abi::settings::log;
 use ferrocl_runtime::{Context, Error, Result};
 use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, cl_int, cl_uint};
@@ -61,7 +62,12 @@ impl<T> Subject for *const T {}
 /// Runs a call, and gives its status.
 #[inline]
 pub fn status(name: &str, subject: impl Subject, body: impl FnOnce() -> Result<()>) -> cl_int {
-    let error = match panic::catch_unwind(AssertUnwindSafe(body)) {
+    let outcome = {
+        // Constants, colours and estimates must neither follow the host's rounding nor set off its traps.
+        let _mode = DefaultFloatMode::enter();
+        panic::catch_unwind(AssertUnwindSafe(body))
+    };
+    let error = match outcome {
         Ok(Ok(())) => return CL_SUCCESS,
         Ok(Err(error)) => error,
         Err(payload) => internal_error(payload),

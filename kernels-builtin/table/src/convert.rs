@@ -95,12 +95,8 @@ fn float_to_integer(b: &mut Builder, x: Value, to: Number, rounding: Rounding, s
     b.select(is_nan, zero, clamped)
 }
 
-/// Narrow types go through `int`, which has an instruction and wraps as users expect.
 fn truncate(b: &mut Builder, x: Value, to: Number) -> Value {
-    let through = if to.bits < 32 { Number::INT.with_lanes(to.lanes) } else { to };
-    let op = if through.is_signed() { CastOp::FpToSi } else { CastOp::FpToUi };
-    let integer = b.cast(op, x, through.machine());
-    b.resize(integer, to.machine(), false)
+    b.whole_part(x, to.machine(), to.is_signed())
 }
 
 fn integer_to_float(b: &mut Builder, x: Value, from: Number, to: Type, rounding: Rounding) -> Value {

@@ -137,3 +137,37 @@ fn a_single_work_item_cycles_through_a_private_key() {
         assert_eq!(cl.read(&bytes), [1, 2, 3, 4].repeat(75));
     });
 }
+
+#[test]
+fn a_lock_whose_answer_passes_through_memory_is_still_a_lock() {
+    let source = "kernel void k(global int *lock, global volatile int *count, int i, int j) {
+        int got[8];
+        for (int slot = 0; slot < 8; slot++) got[slot] = 1;
+        do got[i] = atomic_cmpxchg(lock, 0, 1); while (got[j]);
+        ++*count;
+        atomic_xchg(lock, 0);
+    }";
+    driver::in_child(&[], || {
+        let cl = Cl::new();
+        let (lock, count) = (cl.zeroed::<i32>(1), cl.zeroed::<i32>(1));
+        cl.run(cl.kernel(source, "k").args(&[&lock, &count, &2, &2]), Range::new([64]).local([64]));
+        assert_eq!(cl.read(&count), [64]);
+    });
+}
+
+#[test]
+fn a_long_chain_of_pointers_reaches_each_link() {
+    let steps = "p += step; sum += *p;".repeat(50);
+    let source = format!(
+        "kernel void k(global const int *p, global int *out) {{
+            int step = out[get_global_id(0)], sum = 0;
+            {steps}
+            out[get_global_id(0)] = sum;
+        }}"
+    );
+    in_tiles("8", |cl| {
+        let (values, out) = (cl.buffer(&Vec::from_iter(0..1000)), cl.buffer(&Vec::from_iter(0..19)));
+        cl.run(cl.kernel(source, "k").args(&[&values, &out]), Range::new([19]));
+        assert_eq!(cl.read(&out), Vec::from_iter((0..19).map(|step| step * 1275)));
+    });
+}

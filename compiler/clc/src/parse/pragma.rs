@@ -33,7 +33,7 @@ impl Default for Pragmas {
 }
 
 pub fn unroll_by(count: u32) -> Unroll {
-    if count <= 1 { Unroll::Never } else { Unroll::By(count) }
+    if count <= 1 { Unroll::Never } else { Unroll::Fully }
 }
 
 impl Parser<'_, '_> {

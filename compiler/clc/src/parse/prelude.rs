@@ -3,12 +3,12 @@
 use std::cell::Cell;
 
 use bumpalo::Bump;
-use ferrocl_ir::source::{AccessMode, Number, NumberKind};
+use ferrocl_ir::source::{AccessMode, ImageKind, Number, NumberKind};
 use ferrocl_preprocess::{Span, Symbols};
 
 use super::Parser;
 use super::scope::Entity;
-use crate::types::{Array, Field, IMAGES, Kind, Layout, Record, Ty};
+use crate::types::{Array, Field, Kind, Layout, Record, Ty};
 
 const SCALARS: [(&str, Number); 15] = [
     ("char", Number::CHAR),
@@ -81,7 +81,7 @@ impl<'a> Parser<'a, '_> {
                 self.predeclare_type(&format!("{name}{lanes}"), Kind::Number(number.with_lanes(lanes)));
             }
         }
-        for (name, kind) in IMAGES {
+        for (name, kind) in ImageKind::NAMED {
             self.predeclare_type(name, Kind::Image(kind, AccessMode::ReadOnly));
         }
         let others = [

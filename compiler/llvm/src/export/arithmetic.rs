@@ -1,5 +1,6 @@
 //! Operations that only compute.
 
+use ferrocl_abi::isa::Isa;
 use ferrocl_ir::{BinaryOp, CastOp, Flags, Inst, Op, TernaryOp, Type, UnaryOp};
 
 use super::Exporter;
@@ -29,9 +30,7 @@ impl<'c> Exporter<'_, 'c> {
             (Op::FCmp(predicate), &[x, y]) => unit.fcmp(FLOAT_COMPARE.theirs(*predicate)?, x, y),
             (Op::Select, &[condition, then, otherwise]) => unit.select(condition, then, otherwise),
             (Op::Cast(_), &[x]) if types[0] == ty => return Some(x),
-            (Op::Cast(op @ (CastOp::FpToSi | CastOp::FpToUi)), &[x]) => {
-                unit.freeze(unit.cast(CAST.theirs(*op)?, x, ty))
-            }
+            (Op::Cast(op @ (CastOp::FpToSi | CastOp::FpToUi)), &[x]) => self.to_integer(*op, x, types[0], ty),
             (Op::Cast(op), &[x]) => unit.cast(CAST.theirs(*op)?, x, ty),
             (Op::PtrAdd, &[pointer, bytes]) => unit.offset(pointer, bytes, 1),
             (Op::Splat, &[x]) => self.splat(x, ty),
@@ -65,6 +64,25 @@ impl<'c> Exporter<'_, 'c> {
             y = unit.select(is_zero, unit.constant(ty, 1), y);
         }
         Some(unit.binary(opcode, x, y))
+    }
+
+    /// Out of range, LLVM's casts depend on the width and on what it can fold. These give what the instruction does.
+    fn to_integer(&self, op: CastOp, x: Val<'c>, from: Type, to: Type) -> Val<'c> {
+        use Opcode::*;
+        let unit = self.unit;
+        let convert =
+            |opcode, x| unit.freeze(unit.cast(opcode, self.intrinsic("arithmetic.fence", from, &[x]), to));
+        if op == CastOp::FpToSi {
+            return convert(LLVMFPToSI, x);
+        } else if self.options.isa == Isa::Avx512 {
+            return convert(LLVMFPToUI, x);
+        }
+        // The signed instruction gives the top bit alone where it overflows.
+        let last = u64::from(to.bits() - 1);
+        let top = unit.cast(LLVMUIToFP, unit.constant(to, 1 << last), from);
+        let [low, high] = [x, unit.binary(LLVMFSub, x, top)].map(|x| convert(LLVMFPToSI, x));
+        let overflows = unit.binary(LLVMAShr, low, unit.constant(to, last));
+        unit.binary(LLVMOr, low, unit.binary(LLVMAnd, high, overflows))
     }
 
     /// Contraction is decided here, so that neither constant folding nor the back end can decide otherwise.

@@ -186,10 +186,8 @@ impl<'a, 'c> Exporter<'a, 'c> {
             let (terminator, successors) = self.terminator(&mut body, block, &start)?;
             successors.into_iter().for_each(|next| edges[next].push((block, unit.current_block())));
             match source[block].unroll {
-                Some(Unroll::Never | Unroll::By(1)) => {
-                    unit.set_loop_property(terminator, "llvm.loop.unroll.disable")
-                }
-                Some(_) => unit.set_loop_property(terminator, crate::unroll::WITHIN_BUDGET),
+                Some(Unroll::Never) => unit.set_loop_property(terminator, "llvm.loop.unroll.disable"),
+                Some(Unroll::Fully) => unit.set_loop_property(terminator, crate::unroll::WITHIN_BUDGET),
                 None => {}
             }
         }

@@ -1,7 +1,7 @@
 //! Operations that LLVM must keep but cannot know: it sees calls, and is told only what they may touch.
 
 use ferrocl_ir::builtin::{HostFunction, Stage as BuiltinStage};
-use ferrocl_ir::{FuncId, Inst, Op, Ordering, Type};
+use ferrocl_ir::{CastOp, FuncId, Inst, Op, Ordering, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -37,14 +37,10 @@ pub(super) fn is_opaque(op: &Op) -> bool {
             | Op::Builtin(_)
             | Op::Host(_)
             | Op::Describe(_)
-            | Op::Intrinsic(_)
+            | Op::Cast(CastOp::FpToSi | CastOp::FpToUi)
             | Op::Atomic { .. }
             | Op::Fence { .. }
             | Op::Barrier(_)
-            | Op::MaskedLoad(_)
-            | Op::MaskedStore(_)
-            | Op::Gather { .. }
-            | Op::Scatter { .. }
     )
 }
 
@@ -101,7 +97,7 @@ impl<'a, 'c> Exporter<'a, 'c> {
                 unit.set_attribute(callee, Position::Result, "noundef", 0);
             }
             Op::Builtin(call) if call.stage.is_pure() => set_pure(),
-            Op::Intrinsic(_) => set_pure(),
+            Op::Cast(_) => set_pure(),
             Op::Host(function) if function.pure => set("memory", NO_MEMORY),
             Op::Atomic { order: Ordering::Relaxed, .. } => set("memory", ARGUMENT_MEMORY),
             Op::Builtin(call) if call.stage == BuiltinStage::CrossLane => set("convergent", 0),

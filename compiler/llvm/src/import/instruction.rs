@@ -39,11 +39,7 @@ impl<'c> Importer<'_, '_, 'c> {
         if let Some(op) = CAST.ours(opcode) {
             return Ok(self.cast(source, op, args[0], ty));
         }
-        let access = || Access {
-            align: source.align(),
-            volatile: source.is_volatile(),
-            streaming: self.shared.unit.has_metadata(source, "nontemporal"),
-        };
+        let access = || Access { align: source.align(), volatile: source.is_volatile(), streaming: false };
         let op = match (opcode, &args[..]) {
             (LLVMFNeg, _) => Op::Unary(UnaryOp::FNeg),
             (LLVMFreeze, &[x]) if self.is_never_poison(x) => return Ok(x),
@@ -85,7 +81,6 @@ impl<'c> Importer<'_, '_, 'c> {
         Ok(self.emit(source, op, ty, &args))
     }
 
-    /// What the exporter froze itself, and what comes from outside.
     fn is_never_poison(&self, value: Value) -> bool {
         matches!(self.b[value].op, Op::Cast(CastOp::FpToSi | CastOp::FpToUi) | Op::Query(_))
     }
@@ -201,6 +196,9 @@ impl<'c> Importer<'_, '_, 'c> {
                 FuncId::new(functions.len() - 1)
             }))
         });
+        if let Op::Cast(cast) = op {
+            return Ok(self.b.cast(cast, args[0], ty));
+        }
         if let (Op::Query(query), Type::I32) = (&op, ty) {
             let answer = self.b.query(*query);
             let small = self.b.emit(Op::Cast(CastOp::Trunc), ty, &[answer]);

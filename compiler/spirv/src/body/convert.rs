@@ -91,8 +91,7 @@ impl Body<'_, '_> {
         let cast = match kinds {
             [Float, Float] if to.bits < from.bits => CastOp::FpTrunc,
             [Float, Float] => CastOp::FpExt,
-            [Float, Signed] => CastOp::FpToSi,
-            [Float, Unsigned] => CastOp::FpToUi,
+            [Float, kind] => return Ok(self.b.whole_part(operand.value, to.machine(), kind == Signed)),
             [Signed, Float] => CastOp::SiToFp,
             [Unsigned, Float] => CastOp::UiToFp,
             _ => return Ok(self.b.resize(operand.value, to.machine(), kinds[0] == Signed)),

@@ -75,6 +75,9 @@ fn exit_depends_on(
     // An exit that is not the latch's, a join and a plain load may all depend on any branch of the loop.
     let mut follows_control = body.iter().filter(exits).count() > 1;
     let mut branches: Vec<Value> = body.iter().filter_map(condition).collect();
+    // A plain load may also read whatever the loop writes.
+    let mut writers: Vec<Value> = inside.iter().filter(|&value| f[value].op.has_effect()).collect();
+    writers.retain(|&value| !matches!(f[value].op, Op::Atomic { .. } | Op::Load(_)));
     loop {
         if follows_control {
             work.append(&mut branches);
@@ -88,7 +91,10 @@ fn exit_depends_on(
         }
         follows_control |= match f[value].op {
             Op::Phi(_) => !f[body[0]].insts.contains(&value),
-            Op::Load(_) => !is_read_only(f[value].args[0]),
+            Op::Load(_) if !is_read_only(f[value].args[0]) => {
+                work.append(&mut writers);
+                true
+            }
             _ => false,
         };
         work.extend(&f[value].args);

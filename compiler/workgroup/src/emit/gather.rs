@@ -8,6 +8,9 @@ use super::records::Records;
 use crate::analysis::address::split_root;
 use crate::setup::{RemarkKind, SMALL_OBJECT};
 
+/// A longer chain of pointers is followed link by link, or summing it for each access would take quadratic code.
+const LONGEST_SUM: usize = 32;
+
 /// Each lane's address is `base + offset * scale`.
 #[derive(Clone, Copy)]
 pub(super) struct Places {
@@ -60,7 +63,7 @@ impl Emitter<'_, '_> {
             return Places::strided(&mut self.b, first, stride, self.tile.width);
         }
         let (root, offsets) = split_root(self.source, pointer);
-        if self.is_uniform(root) {
+        if self.is_uniform(root) && offsets.len() <= LONGEST_SUM {
             let (fixed, moving): (Vec<Value>, Vec<Value>) =
                 offsets.iter().partition(|&&offset| self.is_uniform(offset));
             let is_alone = self.is_small(pointer) && fixed.iter().all(|&offset| self.fits_i16(offset));

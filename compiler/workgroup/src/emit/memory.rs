@@ -32,13 +32,6 @@ impl Emitter<'_, '_> {
     pub(super) fn uniform_access(&mut self, value: Value) {
         let inst = &self.source[value];
         let spread = self.spread_of(inst.args.iter().copied());
-        let op = match inst.op {
-            Op::Store(access) if self.fills_lines(value, access) => {
-                self.output.has_streamed = true;
-                Op::Store(Access { streaming: true, ..access })
-            }
-            ref op => op.clone(),
-        };
         let access = |e: &mut Self, vector: usize| {
             let pointer = e.start_of(inst.args[0], spread, vector).0;
             let is_safe = inst.args.len() == 1 && e.stays_in_arena(inst.args[0]);
@@ -49,7 +42,7 @@ impl Emitter<'_, '_> {
                 let (stored, mask) = (e.operand(stored, vector), e.mask_of(spread, vector));
                 args.push(e.last_active(stored, mask));
             }
-            Form { first: Some(e.b.emit(op.clone(), inst.ty, &args)), ..Form::EMPTY }
+            Form { first: Some(e.b.emit(inst.op.clone(), inst.ty, &args)), ..Form::EMPTY }
         };
         self.define(value, access);
     }
@@ -59,16 +52,6 @@ impl Emitter<'_, '_> {
         let class = self.version.provenance.class(self.id, pointer);
         let is_large = class.buffer().is_some_and(|(_, facts)| facts.streamed && facts.disjoint);
         self.version.may_stream && is_large && !class.is_read && !access.volatile
-    }
-
-    /// Whether the columns of a tile of width 1 store a streamed run of the source's own vectors.
-    fn fills_lines(&self, store: Value, access: Access) -> bool {
-        let (pointer, bytes) = (self.source[store].args[0], accessed_type(self.source, store).bytes());
-        self.is_streamed(pointer, access)
-            && self.is_full(self.mask[0])
-            && (16..=access.align).contains(&bytes)
-            && bytes * u32::from(self.tile.columns) >= 64
-            && (self.tile.columns == 1 || self.analysis.distance(pointer, 1) == Some(bytes.into()))
     }
 
     pub(super) fn access(&mut self, group: &Group) {

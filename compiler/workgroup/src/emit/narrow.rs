@@ -7,7 +7,7 @@ use super::gather::Places;
 use super::memory::Transfer;
 use super::shuffle::{pack, unpack};
 use crate::analysis::table::WORD;
-use crate::lower::scalarise::align_at;
+use crate::lower::pieces::align_at;
 
 /// The offsets and the size of equal pieces that cover `bytes`. The last overlaps rather than stick out.
 fn pieces(bytes: u32) -> (impl Iterator<Item = u32> + Clone, u32) {

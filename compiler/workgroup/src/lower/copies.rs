@@ -2,7 +2,7 @@
 
 use ferrocl_ir::{Access, BinaryOp, Builder, Function, IntPredicate, Module, Op, Type, Value};
 
-use super::scalarise::align_at;
+use super::pieces::align_at;
 use crate::analysis::provenance::Provenance;
 use crate::setup::{Param, ParamKind};
 

@@ -3,6 +3,7 @@
 pub mod accumulators;
 pub mod copies;
 pub mod ids;
+pub mod pieces;
 pub mod pointers;
 pub mod private;
 pub mod retries;

@@ -7,7 +7,7 @@
 use ferrocl_ir::{Access, BinaryOp, Builder, CastOp, Module, Op, Query, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::scalarise::{align_at, load_pieces, store_pieces};
+use super::pieces::{align_at, load_pieces, store_pieces};
 use crate::analysis::groups::accessed_type;
 use crate::analysis::provenance::Provenance;
 use crate::setup::{Param, Tile};

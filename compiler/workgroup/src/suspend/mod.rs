@@ -6,6 +6,7 @@
 mod regions;
 mod rounds;
 mod saver;
+mod uses;
 mod variation;
 
 use cranelift_entity::EntityRef;

@@ -6,6 +6,7 @@ use ferrocl_ir::{BinaryOp, Block, Builder, CastOp, Op, Type, Value, Variable};
 use rustc_hash::FxHashMap;
 
 use super::Body;
+use super::uses::Uses;
 use crate::lower::private::FRAME_ALIGN;
 
 /// At most this many operations are redone instead of saving their result.
@@ -79,19 +80,8 @@ impl<'a> Saver<'a> {
 
     /// Moves each variable that is read after a pause and before it is set.
     fn move_variables(&mut self, b: &mut Builder, resumes: &[Block], differs: &dyn Fn(Variable) -> bool) {
-        let mut setters: SecondaryMap<Variable, Vec<Block>> = SecondaryMap::new();
-        let mut readers: SecondaryMap<Variable, Vec<Block>> = SecondaryMap::new();
-        for &block in &self.blocks {
-            for &value in &b[block].insts {
-                match b[value].op {
-                    Op::Set(variable) => setters[variable].push(block),
-                    Op::Get(variable) if setters[variable].last() != Some(&block) => {
-                        readers[variable].push(block)
-                    }
-                    _ => {}
-                }
-            }
-        }
+        let (Uses { setters, readers }, mut resuming) = (Uses::of(b, &self.blocks), EntitySet::new());
+        resuming.extend(resumes.iter().copied());
         let mut slots: SecondaryMap<Variable, Option<Slot>> = SecondaryMap::new();
         for (variable, readers) in readers
             .iter()
@@ -100,7 +90,7 @@ impl<'a> Saver<'a> {
             let (mut work, mut visited) = (readers.clone(), EntitySet::new());
             visited.extend(setters[variable].iter().copied());
             while let Some(block) = work.pop() {
-                if resumes.contains(&block) {
+                if resuming.contains(block) {
                     slots[variable] = Some(self.new_slot(b.variables[variable]));
                     break;
                 }

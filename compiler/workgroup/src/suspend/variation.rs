@@ -6,6 +6,7 @@ use ferrocl_ir::{Block, Function, Op, Value, Variable};
 
 use super::Body;
 use super::regions::Regions;
+use super::uses::Uses;
 use crate::analysis::address::split_root;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,20 +82,10 @@ impl Variations {
 
 /// The variables that a region both sets and reads as it found them.
 fn overwritten(f: &Function, cfg: &Cfg, regions: &Regions) -> EntitySet<Variable> {
-    let (mut setters, mut readers) = (SecondaryMap::<Variable, Vec<Block>>::new(), Vec::new());
-    for &block in &regions.blocks {
-        for &value in &f[block].insts {
-            match f[value].op {
-                Op::Set(variable) => setters[variable].push(block),
-                Op::Get(variable) if setters[variable].last() != Some(&block) => {
-                    readers.push((variable, block))
-                }
-                _ => {}
-            }
-        }
-    }
-    let mut found = EntitySet::new();
-    for (variable, block) in readers {
+    let (Uses { setters, readers }, mut found) = (Uses::of(f, &regions.blocks), EntitySet::new());
+    for (variable, &block) in
+        readers.iter().flat_map(|(variable, blocks)| blocks.iter().map(move |block| (variable, block)))
+    {
         let near = || setters[variable].iter().filter(|&&setter| regions.of[setter] == regions.of[block]);
         if near().next().is_some() && !near().any(|&setter| setter != block && cfg.dominates(setter, block)) {
             found.insert(variable);

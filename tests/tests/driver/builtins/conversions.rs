@@ -64,3 +64,49 @@ fn edges_round_and_saturate_as_asked() {
 fn edges_round_and_saturate_as_asked_on_sse() {
     in_child(&[("FERROCL_ISA", "sse")], check_cases);
 }
+
+/// The operand is loaded, and is an argument that thorough code takes for a constant.
+fn check_out_of_range(unsigned: [u64; 2]) {
+    let source = "kernel void k(global float *loaded, global ulong *out, int billions) {
+        size_t id = get_global_id(0);
+        for (int way = 0; way < 2; way++) {
+            float x = way ? billions * 1e9f : loaded[id];
+            global ulong *own = out + (2 * id + way) * 6;
+            own[0] = (uint)(int)x, own[1] = (long)(x * x), own[2] = (uchar)(x * 0x1p-24f), own[3] = (uint)(int)(double)-x;
+            own[4] = (uint)x, own[5] = (ulong)(x * x * x);
+        }
+    }";
+    let cl = Cl::new();
+    let (loaded, out) = (cl.buffer(&[5e9f32; 37]), cl.zeroed::<u64>(37 * 12));
+    cl.run(cl.kernel(source, "k").args(&[&loaded, &out, &5]), Range::new([37]));
+    for own in cl.read(&out).chunks(6) {
+        assert_eq!(own, [1 << 31, 1 << 63, 298 % 256, 1 << 31, unsigned[0], unsigned[1]]);
+    }
+}
+
+fn out_of_range_under(isa: &str, width: &str, effort: &str) {
+    let has_unsigned = isa == "avx512" && is_x86_feature_detected!("avx512vl");
+    let unsigned = if has_unsigned { [u32::MAX.into(), u64::MAX] } else { [1 << 31, 1 << 63] };
+    let settings = [("FERROCL_ISA", isa), ("FERROCL_WIDTH", width), ("FERROCL_EFFORT", effort)];
+    in_child(&settings, || check_out_of_range(unsigned));
+}
+
+#[test]
+fn floats_out_of_range_convert_one_by_one_on_avx2() {
+    out_of_range_under("avx2", "1", "quick");
+}
+
+#[test]
+fn floats_out_of_range_convert_in_vectors_on_avx2() {
+    out_of_range_under("avx2", "8", "thorough");
+}
+
+#[test]
+fn floats_out_of_range_convert_one_by_one() {
+    out_of_range_under("avx512", "1", "thorough");
+}
+
+#[test]
+fn floats_out_of_range_convert_in_vectors() {
+    out_of_range_under("avx512", "16", "quick");
+}

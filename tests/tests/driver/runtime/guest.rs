@@ -85,6 +85,27 @@ fn exit_does_not_wait_for_work_in_flight() {
 }
 
 #[test]
+fn a_signal_handler_may_exit_in_the_middle_of_a_compile() {
+    extern "C" fn leave(_: i32) {
+        // SAFETY: it has no preconditions.
+        unsafe { libc::exit(0) }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    in_child(&[("FERROCL_DUMP", folder.path().to_str().unwrap())], || {
+        // The first dump is written during the compile, and passes the limit on a file's size.
+        let (cl, none) = (Cl::new(), libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        let counter = Counter::new(&cl, 1, 1);
+        // SAFETY: the handler and the limit are valid.
+        unsafe {
+            libc::signal(libc::SIGXFSZ, leave as extern "C" fn(i32) as usize);
+            libc::setrlimit(libc::RLIMIT_FSIZE, &none);
+        }
+        counter.enqueue(&cl);
+        panic!("no signal came");
+    });
+}
+
+#[test]
 fn an_exit_handler_may_still_compute() {
     static LEFT: Mutex<Option<(Cl, Counter)>> = Mutex::new(None);
     extern "C" fn finish() {
@@ -110,6 +131,23 @@ fn swap_float_mode(mode: u32) -> u32 {
     // SAFETY: the test does no floating-point arithmetic of its own while the mode is changed.
     unsafe { asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut before, in(reg) &mode) };
     before & !0x3F
+}
+
+#[test]
+fn the_host_s_rounding_and_traps_do_not_reach_the_compiler() {
+    // Round up, and trap on everything.
+    const HOSTILE: u32 = 0x4000;
+    in_child(&[("FERROCL_CACHE_SIZE", "0")], || {
+        let (cl, angles) = (Cl::new(), Vec::from_iter((0..999).map(|i| (i as f32 / 99.0).to_bits())));
+        let source = "kernel void k(global float *v) { float x = v[get_global_id(0)]; v[get_global_id(0)] = sin(x) + degrees(x); }";
+        let [usual, hostile] = [0x1F80, HOSTILE].map(|mode| {
+            let (before, values) = (swap_float_mode(mode), cl.buffer(&angles));
+            cl.run(cl.kernel(source, "k").args(&[&values]), Range::new([angles.len()]));
+            swap_float_mode(before);
+            cl.read(&values)
+        });
+        assert_eq!(usual, hostile);
+    });
 }
 
 #[test]

@@ -84,7 +84,15 @@ fn sources_near_a_limit_build_and_run_on_a_small_stack() {
     in_child(&[], || {
         on_small_stack(|| {
             let cl = Cl::new();
+            let calls: String =
+                (0..1000).map(|n| format!("int f{}(int x) {{ return f{n}(x) + 1; }}\n", n + 1)).collect();
+            let chain = format!("int f0(int x) {{ return x; }}\n{calls}{}", kernel_of("x = f1000(x)"));
+            let values = cl.buffer(&[1]);
+            cl.run(cl.program(&chain, "-g").kernel("k").args(&[&values]), Range::new([1]));
+            assert_eq!(cl.read(&values), [1001]);
             for (source, expected) in [
+                (chain, 1001),
+                (kernel_of(&nest("do {", "x++;", "} while (x == v[1]++ - 999);", 120)), 2),
                 (kernel_of(&format!("x = {}", nest("(1 + ", "x", ")", 1000))), 1001),
                 (kernel_of(&format!("x = x{}", " + x".repeat(16_000))), 16_001),
                 (kernel_of(&nest("if (v[1] != x++) {", "", "}", 300)), 301),
