@@ -100,6 +100,10 @@ fn header(layout: &Layout, compile_time: Duration) -> Vec<u8> {
         layout.cycles.to_bits().into(),
     ]);
     words.extend([layout.bounded.into(), compile_time.as_micros() as u64, layout.accumulators.len() as u64]);
+    words.extend([layout.diverges.into(), layout.estimates.len() as u64]);
+    words.extend(
+        layout.estimates.iter().flat_map(|&(batch, cycles)| [u64::from(batch), cycles.to_bits().into()]),
+    );
     for accumulator in &layout.accumulators {
         let op = ACCUMULATED.iter().position(|&op| op == accumulator.op).unwrap_or(ACCUMULATED.len());
         words.extend([accumulator.param.into(), op as u64, accumulator.bits.into()]);
@@ -115,6 +119,9 @@ fn read_words<const N: usize>(bytes: &mut &[u8]) -> Option<[u64; N]> {
 fn read_header(bytes: &mut &[u8]) -> Option<(Layout, Duration)> {
     let [width, along, columns, across, rows, linear] = read_words(bytes)?;
     let [local_end, frame_bytes, suspends, cycles, bounded, micros, count] = read_words(bytes)?;
+    let [diverges, estimates] = read_words(bytes)?;
+    let estimate = |_| read_words(bytes).map(|[batch, cycles]| (batch as u16, f32::from_bits(cycles as u32)));
+    let estimates = (0..estimates).map(estimate).collect::<Option<_>>()?;
     let accumulator = |_| {
         let [param, op, bits] = read_words(bytes)?;
         Some(Accumulator { param: param as u32, op: *ACCUMULATED.get(op as usize)?, bits: bits as u16 })
@@ -134,6 +141,8 @@ fn read_header(bytes: &mut &[u8]) -> Option<(Layout, Duration)> {
         accumulators: (0..count).map(accumulator).collect::<Option<_>>()?,
         cycles: f32::from_bits(cycles as u32),
         bounded: bounded != 0,
+        diverges: diverges != 0,
+        estimates,
     };
     Some((layout, Duration::from_micros(micros)))
 }

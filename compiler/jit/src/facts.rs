@@ -22,6 +22,8 @@ pub const VECTOR: u64 = 16;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Facts {
     pub thorough: bool,
+    /// The work-items of the tile, if the estimate is not to choose.
+    pub batch: Option<u16>,
     pub space: Space,
     pub local_size: Option<[u32; 3]>,
     pub extent: [u32; 3],
@@ -106,6 +108,7 @@ impl Facts {
         };
         Facts {
             thorough: true,
+            batch: None,
             space,
             local_size: is_known.then_some(local),
             extent: if space == Space::Groups { local } else { range.global.map(|size| tiled(size) as u32) },
@@ -144,6 +147,7 @@ impl Facts {
     pub fn general(source: &Source) -> Facts {
         Facts {
             thorough: false,
+            batch: None,
             space: if source.sees_groups { Space::Groups } else { Space::Items },
             local_size: None,
             extent: [VECTOR as u32, 1, 1],

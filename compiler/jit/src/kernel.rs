@@ -1,7 +1,7 @@
 //! The variants of one kernel, and when a new one is worth compiling.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -11,9 +11,12 @@ use ferrocl_program::Executable;
 use ferrocl_workgroup::Space;
 
 use crate::code::Code;
+use crate::contest::Lap;
 use crate::facts::{ArgFacts, Facts, VECTOR};
+use crate::pipeline::FORCED_WIDTH;
 use crate::source::Source;
 use crate::stack::with_room_for;
+use crate::variant::{LEAST_TIMED, Variant};
 use crate::{Error, Launch, Request, gate, work};
 
 /// Guessed operations that repay a thorough compile: in one launch, and in one that is being repeated.
@@ -27,8 +30,6 @@ const THOROUGH_COST: u32 = 3;
 /// A repeated launch waits for better code if this many like it take as long as the compile, and the wait is short.
 const LAUNCHES_TO_REPAY: u32 = 64;
 const SHORT_WAIT: Duration = Duration::from_millis(100);
-/// Briefer launches are not always timed, so they would seem never to finish.
-const LEAST_BOOKED: Duration = Duration::from_micros(100);
 /// After this many changes in which integer arguments vary, none is taken for a constant.
 const MAX_SURPRISES: u32 = 2;
 const DEFAULT_GROUP: u64 = 256;
@@ -39,36 +40,6 @@ static FORCED_TIER: LazyLock<Option<bool>> = LazyLock::new(|| match settings::EF
     "thorough" => Some(true),
     _ => None,
 });
-
-pub struct Variant {
-    pub facts: Facts,
-    /// `facts.quick()`
-    family: Facts,
-    pub code: Code,
-    /// The nanoseconds that it has run for launches that better code could be made for.
-    pub heat: AtomicU64,
-    /// The nanoseconds that it was expected to run for all the launches that it has been chosen for.
-    booked: AtomicU64,
-    /// The bits of the nanoseconds that a work-item last took, or 0.
-    pub pace: AtomicU32,
-}
-
-impl Variant {
-    /// Books a launch, and gives the time of those that have yet to run. Code that is compiled in the background
-    /// comes too late for them, while a compile that the enqueue waits for hides behind them.
-    fn backlog(&self, time: Duration) -> Duration {
-        if time < LEAST_BOOKED {
-            return Duration::ZERO;
-        }
-        let booked = self.booked.fetch_add(time.as_nanos() as u64, Relaxed);
-        Duration::from_nanos(booked.saturating_sub(self.heat.load(Relaxed)))
-    }
-
-    pub fn expected_time(&self, items: f32) -> Option<Duration> {
-        let pace = f32::from_bits(self.pace.load(Relaxed));
-        (pace > 0.0).then(|| Duration::from_nanos((pace * items) as u64))
-    }
-}
 
 #[derive(Default)]
 struct State {
@@ -166,7 +137,40 @@ impl KernelCode {
 
     /// Finds or compiles the code for a launch and copies the arguments. Any thread may call it.
     pub fn prepare(self: &Arc<Self>, request: &Request) -> Result<Launch, Error> {
-        Launch::new(self, self.select(request)?, request)
+        let (variant, lap) = self.race(self.select(request)?, request);
+        Launch::new(self, variant, lap, request)
+    }
+
+    /// `first`, or a variant for the same facts that has beaten it or is being tried.
+    fn race(self: &Arc<Self>, first: Arc<Variant>, request: &Request) -> (Arc<Variant>, Option<Lap>) {
+        if !first.facts.thorough || FORCED_TIER.is_some() || FORCED_WIDTH.is_some() {
+            return (first, None);
+        }
+        let leader = lock(&first.contest).leader.clone().unwrap_or_else(|| first.clone());
+        let time = leader.expected_time(request.range.items() as f32).unwrap_or_default();
+        if time < LEAST_TIMED || request.is_recorded {
+            return (leader, None);
+        }
+        let rival = lock(&first.contest).challenge(&leader, time, request.threads);
+        if let Some(rival) = rival {
+            let (kernel, first) = (self.clone(), first.clone());
+            let compile = move || {
+                let facts = Facts { batch: Some(rival.batch), ..first.facts.clone() };
+                if let Ok(code) = Code::obtain(&kernel.program, kernel.kernel, kernel.source(), &facts) {
+                    lock(&first.contest).enter(Variant::new(facts, code));
+                }
+            };
+            if rival.is_urgent
+                && (rival.batch == 1 || leader.code.compile_time <= SHORT_WAIT)
+                && !self.source().is_long
+            {
+                let _permit = gate::enter();
+                compile();
+            } else {
+                in_background(compile);
+            }
+        }
+        lock(&first.contest).next(&first)
     }
 
     fn select(self: &Arc<Self>, request: &Request) -> Result<Arc<Variant>, Error> {
@@ -232,14 +236,7 @@ impl KernelCode {
             return Ok(known);
         }
         let code = Code::obtain(&self.program, self.kernel, self.source(), &facts)?;
-        let variant = Arc::new(Variant {
-            family: facts.quick(),
-            facts,
-            code,
-            heat: 0.into(),
-            booked: 0.into(),
-            pace: 0.into(),
-        });
+        let variant = Variant::new(facts, code);
         lock(&self.state).variants.push(variant.clone());
         Ok(variant)
     }
@@ -252,14 +249,20 @@ impl KernelCode {
         current.heat.store(0, Relaxed);
         current.booked.store(0, Relaxed);
         let kernel = self.clone();
-        let compile = move || {
-            let _permit = gate::enter();
+        in_background(move || {
             if kernel.add(facts).is_ok() {
                 kernel.is_improving.store(false, Relaxed);
             }
-            drop(kernel);
-        };
-        let builder = std::thread::Builder::new().name("ferrocl-compile".into());
-        _ = ferrocl_abi::signals::without_signals(|| builder.spawn(compile));
+        });
     }
+}
+
+/// What `compile` owns is dropped before a fork or an exit may go on.
+fn in_background(compile: impl FnOnce() + Send + 'static) {
+    let builder = std::thread::Builder::new().name("ferrocl-compile".into());
+    let permitted = || {
+        let _permit = gate::enter();
+        compile();
+    };
+    _ = ferrocl_abi::signals::without_signals(|| builder.spawn(permitted));
 }

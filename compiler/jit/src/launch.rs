@@ -13,10 +13,11 @@ use ferrocl_workgroup::{SCRAP_BYTES, Space};
 use smallvec::SmallVec;
 
 use crate::accumulate::OwnCopy;
+use crate::contest::Lap;
 use crate::facts::extent_of;
-use crate::kernel::Variant;
 use crate::stack::with_room_to_run;
 use crate::units::Units;
+use crate::variant::Variant;
 use crate::{Argument, Error, KernelCode, Request};
 
 /// Room for a cache miss or two beside the cycles that the compiler counted.
@@ -25,6 +26,7 @@ const SLOW_NANOS_PER_CYCLE: f32 = 2.0;
 /// It can run any number of times.
 pub struct Launch {
     variant: Arc<Variant>,
+    lap: Option<Lap>,
     range: NdRange,
     groups: [u64; 3],
     units: Units,
@@ -42,6 +44,7 @@ impl Launch {
     pub(crate) fn new(
         kernel: &KernelCode,
         variant: Arc<Variant>,
+        lap: Option<Lap>,
         request: &Request,
     ) -> Result<Launch, Error> {
         let (source, layout, range) = (kernel.source(), &variant.code.layout, request.range);
@@ -109,6 +112,7 @@ impl Launch {
             variables: request.variables.expose_provenance(),
             arena_bytes: used + SCRAP_BYTES as usize,
             variant,
+            lap,
             range,
             groups,
             arguments,
@@ -178,6 +182,8 @@ impl Launch {
     pub fn finished(&self, elapsed: Duration) {
         let nanos = elapsed.as_nanos() as u64;
         self.variant.heat.fetch_add(nanos, Relaxed);
-        self.variant.pace.store((nanos as f32 / self.items()).to_bits(), Relaxed);
+        let pace = nanos as f32 / self.items();
+        self.variant.pace.store(pace.to_bits(), Relaxed);
+        self.lap.iter().for_each(|lap| lap.record(pace));
     }
 }

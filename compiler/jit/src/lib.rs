@@ -3,6 +3,7 @@
 mod accumulate;
 mod checks;
 mod code;
+mod contest;
 mod explain;
 mod facts;
 mod gate;
@@ -14,6 +15,7 @@ mod source;
 mod specialise;
 mod stack;
 mod units;
+mod variant;
 mod work;
 
 use ferrocl_abi::image::ImageDescriptor;
@@ -66,6 +68,8 @@ pub struct Request<'a> {
     pub indirect_access: bool,
     /// How many threads may work on it.
     pub threads: usize,
+    /// Whether it is kept to be run many times.
+    pub is_recorded: bool,
 }
 
 impl Request<'_> {

@@ -108,6 +108,7 @@ impl Pipeline<'_> {
             sub_group_size: source.sub_group_size,
             params,
             thorough: facts.thorough,
+            batch: facts.batch,
             forced: if source.has_variables { Some([1; 3]) } else { forced },
             variable_offsets: &self.program.variable_offsets,
         };

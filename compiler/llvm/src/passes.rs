@@ -21,6 +21,8 @@ pub const TUNING: &[&CStr] = &[
     c"-vectorize-memory-check-threshold=0",
     // The processors reorder instructions themselves.
     c"-disable-post-ra",
+    // Strength reduction gains vector loops nothing. It took an eighth of a compile, and is quadratic in the loops.
+    c"-disable-lsr",
     // The scheduler otherwise relates every pair among a thousand memory accesses.
     c"-dag-maps-huge-region=96",
 ];

@@ -17,7 +17,9 @@ pub fn hint_array_loops<'c>(unit: &Unit<'c>, function: Val<'c>, loops: &Loops<'c
         instruction.opcode() == Some(Opcode::LLVMAlloca)
             && unit.size_of(instruction.allocated_type()) <= LARGEST_ARRAY
     });
-    for phi in arrays.filter_map(counters).flatten() {
+    // An index that a branch chooses stays variable however far its loops are unrolled.
+    let are_counters = |phis: &Vec<Val<'c>>| phis.iter().all(|phi| loops.is_header(phi.block()));
+    for phi in arrays.filter_map(counters).filter(are_counters).flatten() {
         for (from, _) in phi.incoming().filter(|&(from, _)| loops.goes_back(from, phi.block())) {
             if !unit.has_metadata(from.terminator(), "llvm.loop") {
                 unit.set_loop_property(from.terminator(), WITHIN_BUDGET);

@@ -36,6 +36,8 @@ pub struct Cost {
     pub cycles: f32,
     /// Whether no loop's length was guessed.
     pub bounded: bool,
+    /// Whether lanes leave a loop at different times.
+    pub diverges: bool,
 }
 
 pub struct Estimator<'a> {
@@ -112,9 +114,13 @@ impl Estimator<'_> {
                 + if trips.is_some() { 1.0 } else { MISPREDICTION };
         }
         // Masks in general registers are slow, and there are too few of those.
-        let diverges =
+        let has_masks =
             analysis.schedule.levels.iter().flat_map(|level| &level.steps).any(|step| step.is_divergent);
-        Cost { cycles: costs[0] * if diverges && analysis.tile.width == 1 { 2.0 } else { 1.0 }, bounded }
+        Cost {
+            cycles: costs[0] * if has_masks && analysis.tile.width == 1 { 2.0 } else { 1.0 },
+            bounded,
+            diverges: analysis.schedule.levels.iter().any(|level| level.is_divergent),
+        }
     }
 
     /// Whether the batch takes just one of two ways on from a place, neither of which leaves.

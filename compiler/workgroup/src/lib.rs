@@ -60,7 +60,7 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
     accumulators.iter().for_each(|found| setup.params[found.param as usize].kind = ParamKind::Local);
 
     let traits = Traits::of(&module, setup)?;
-    let plan = plan::choose(Body::new(module), whole.map(Body::new), setup, &traits)?;
+    let (plan, estimates) = plan::choose(Body::new(module), whole.map(Body::new), setup, &traits)?;
     let module = &plan.body.module;
     let version = |tile, is_guarded| version(&plan, &traits, tile, is_guarded);
     let fast = plan.has_fast_version.then(|| version(plan.tile, false)).transpose()?;
@@ -93,6 +93,8 @@ pub fn generate(mut module: Module, setup: &Setup) -> Result<Generated, Error> {
         accumulators,
         cycles: plan.cost.cycles,
         bounded: plan.cost.bounded,
+        diverges: plan.cost.diverges,
+        estimates,
     };
     Ok(Generated { module: output.module, layout, remarks: output.remarks })
 }

@@ -11,7 +11,7 @@ use crate::analysis::provenance::Provenance;
 use crate::analysis::{Analysis, Inputs};
 use crate::cost::{Cost, Estimator, UNKNOWN_TRIPS};
 use crate::lower::ids::Mapping;
-use crate::lower::unroll;
+use crate::lower::{private, unroll};
 use crate::setup::{Param, ParamKind, SMALL_OBJECT, Setup, Space, Tile};
 use crate::traits::Traits;
 use crate::{Error, KERNEL};
@@ -26,6 +26,8 @@ const UNROLL_BUDGET: usize = 80;
 const PRIVATE_BUDGET: u64 = 128 << 10;
 /// Memory keeps up less well with longer bursts from one array at a time.
 const STREAMED_COLUMNS: u64 = 8;
+/// All of a batch waits for its longest loop, so more vectors than this are taken only when timing shows a gain.
+const DIVERGENT_VECTORS: usize = 4;
 /// A later, larger candidate must be this much cheaper.
 const MARGIN: f32 = 0.95;
 /// Past this many operations, much of a kernel is usually behind branches that are seldom taken. The estimate
@@ -71,18 +73,25 @@ pub struct Plan<'a> {
     pub cost: Cost,
 }
 
+impl Plan<'_> {
+    fn estimate(&self) -> (u16, f32) {
+        (self.tile.batch(), self.cost.cycles)
+    }
+}
+
 struct Planner<'a, 't> {
     setup: &'a Setup<'a>,
     traits: &'t Traits,
 }
 
 /// `split` has only scalars. `whole` keeps the source's vector types, if it has any, and suits width 1 alone.
+/// The plan comes with the least cycles of each `Tile::batch` that was weighed.
 pub fn choose<'a>(
     split: Rc<Body>,
     whole: Option<Rc<Body>>,
     setup: &'a Setup<'a>,
     traits: &Traits,
-) -> Result<Plan<'a>, Error> {
+) -> Result<(Plan<'a>, Vec<(u16, f32)>), Error> {
     let planner = Planner { setup, traits };
     let mut singles = Vec::new();
     for (mapping, tile) in planner.vectors() {
@@ -93,6 +102,8 @@ pub fn choose<'a>(
         };
         singles.extend(planner.evaluate(&body, mapping, &[tile])?);
     }
+    let mut estimates: Vec<_> = singles.iter().map(Plan::estimate).collect();
+    singles.retain(|plan| setup.batch.is_none_or(|batch| (batch == 1) == (plan.tile.width == 1)));
     let best_vector =
         singles.iter().filter(|plan| plan.tile.width > 1).map(|plan| plan.cost.cycles).reduce(f32::min);
     if let Some(cycles) = best_vector.filter(|_| whole.is_none() && split.size() > LONG_KERNEL) {
@@ -108,15 +119,16 @@ pub fn choose<'a>(
     let scalar = singles.iter().find(|plan| plan.tile.width == 1).cloned();
     let single = cheapest(singles)?;
     if traits.has_calls || traits.polls {
-        return Ok(single);
+        return Ok((single, Vec::new()));
     }
     if let Some([_, columns, rows]) = setup.forced {
         let tile = Tile { columns, rows: if traits.is_ordered { 1 } else { rows }, ..single.tile };
-        return if planner.fits_memory(tile) {
-            cheapest(planner.evaluate(&single.body, single.mapping, &[tile])?)
+        let plans = if planner.fits_memory(tile) {
+            planner.evaluate(&single.body, single.mapping, &[tile])?
         } else {
-            Ok(single)
+            vec![single]
         };
+        return Ok((cheapest(plans)?, Vec::new()));
     }
     let mut plans = vec![single.clone()];
     for plan in
@@ -124,7 +136,14 @@ pub fn choose<'a>(
     {
         plans.extend(planner.evaluate(&plan.body, plan.mapping, &planner.tiles(&plan))?);
     }
-    cheapest(plans)
+    estimates.extend(plans.iter().map(Plan::estimate));
+    estimates.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    estimates.dedup_by_key(|estimate| estimate.0);
+    plans.retain(|plan| match setup.batch {
+        Some(batch) => plan.tile.batch() == batch,
+        None => !plan.cost.diverges || plan.tile.vectors() <= DIVERGENT_VECTORS,
+    });
+    Ok((cheapest(plans)?, estimates))
 }
 
 fn cheapest(plans: Vec<Plan>) -> Result<Plan, Error> {
@@ -220,6 +239,10 @@ impl<'a> Planner<'a, '_> {
             .map(|tile| Tile { width: tile.width * tile.columns, ..vector })
             .collect();
         tiles.splice(..0, wider);
+        // Half a vector spills less where values are wide, and waits for fewer lanes.
+        if vector.width >= 8 && !self.traits.uses_sub_groups {
+            tiles.push(Tile { width: vector.width / 2, ..vector });
+        }
         tiles.sort_by_key(|tile| tile.items());
         tiles
     }
@@ -277,10 +300,11 @@ impl<'a> Planner<'a, '_> {
         tiles: &[Tile],
     ) -> Result<Vec<Plan<'a>>, Error> {
         let (setup, traits) = (self.setup, self.traits);
-        if tiles.is_empty() {
-            return Ok(Vec::new());
-        }
-        let module = &body.mapped(mapping);
+        let Some(&last) = tiles.last() else { return Ok(Vec::new()) };
+        let mut module = body.mapped(mapping);
+        // Private arrays would otherwise seem shared. Their accesses cost the same for each of these tiles.
+        private::lay_out(&mut module, &setup.params, last);
+        let module = &module;
         let provenance = &Provenance::new(module, &setup.params);
         let evaluate = |&tile: &Tile| {
             let has_fast_version = setup.thorough

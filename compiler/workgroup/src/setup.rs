@@ -28,6 +28,8 @@ pub struct Setup<'a> {
     pub thorough: bool,
     /// The width, columns and rows that the user asked for.
     pub forced: Option<[u16; 3]>,
+    /// Limits the choice to tiles of this `Tile::batch`.
+    pub batch: Option<u16>,
     pub variable_offsets: &'a [(GlobalId, u64)],
 }
 
@@ -97,6 +99,11 @@ impl Tile {
         u64::from(self.width) * self.vectors() as u64
     }
 
+    /// Its work-items, or 1 if it has no vectors.
+    pub fn batch(self) -> u16 {
+        if self.width == 1 { 1 } else { self.items() as u16 }
+    }
+
     /// In `Space::Items`, the batches that take turns if the code suspends, as one large tile.
     pub fn block(self) -> Tile {
         let (columns, rows) = if self.rows > 1 { (8, 8) } else { (32, 1) };
@@ -144,6 +151,10 @@ pub struct Layout {
     pub cycles: f32,
     /// Whether `cycles` rests on no guess.
     pub bounded: bool,
+    /// Whether lanes leave a loop at different times, so that the estimate is a guess.
+    pub diverges: bool,
+    /// Each `Tile::batch` that could be asked for, and its `cycles`.
+    pub estimates: Vec<(u16, f32)>,
 }
 
 /// Something slow in the generated code, for the kernel's author.

@@ -127,6 +127,7 @@ impl Children {
                 &block.arguments(),
                 true,
                 &block.range,
+                false,
                 Held::new(),
             ) {
                 Ok(command) => event.set_command(command),

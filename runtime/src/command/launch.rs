@@ -61,7 +61,7 @@ impl Command {
         {
             return Ok(Command::of_run(run, code, held));
         }
-        let command = Command::launch_with(queue, kernel, &arguments, range)?;
+        let command = Command::launch_with(queue, kernel, &arguments, range, false)?;
         let run = command.step(0).and_then(|step| step.kernel()).filter(|run| run.children.is_none());
         arguments.latest = run.map(|run| Latest { key, run: run.clone(), repeats: 0 });
         Ok(command)
@@ -72,6 +72,7 @@ impl Command {
         kernel: &Kernel,
         arguments: &Arguments,
         range: &WorkRange,
+        is_recorded: bool,
     ) -> Result<Command> {
         let code = kernel.code_on(queue)?;
         let (mut values, mut held) = (SmallVec::new(), Held::new());
@@ -79,7 +80,7 @@ impl Command {
         if let Some(primitive) = kernel.built_in() {
             return Command::built_in(primitive, &values, range, held);
         }
-        Command::launch_code(queue, code, &values, arguments.has_indirect_access(), range, held)
+        Command::launch_code(queue, code, &values, arguments.has_indirect_access(), range, is_recorded, held)
     }
 
     pub(super) fn launch_code(
@@ -88,6 +89,7 @@ impl Command {
         arguments: &[Argument],
         indirect_access: bool,
         range: &WorkRange,
+        is_recorded: bool,
         held: Held,
     ) -> Result<Command> {
         let threads = queue.device().compute_units();
@@ -95,8 +97,14 @@ impl Command {
             return Ok(Command::empty(CL_COMMAND_NDRANGE_KERNEL));
         };
         code.check_local_memory(arguments)?;
-        let request =
-            Request { range, arguments, variables: code.program.variables(), indirect_access, threads };
+        let request = Request {
+            range,
+            arguments,
+            variables: code.program.variables(),
+            indirect_access,
+            threads,
+            is_recorded,
+        };
         let name = &code.info().name;
         let launch = match code.code.prepare(&request) {
             Ok(launch) => launch,

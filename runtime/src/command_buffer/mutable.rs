@@ -88,7 +88,9 @@ impl CommandBuffer {
         );
         let setup = Setup { arguments: kernel.arguments().clone(), range: *range };
         let steps = match fields & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR {
-            0 => Some(Command::launch_with(&self.queue, kernel, &setup.arguments, range)?.into_sequence()),
+            0 => Some(
+                Command::launch_with(&self.queue, kernel, &setup.arguments, range, true)?.into_sequence(),
+            ),
             _ => setup.steps(&self.queue, kernel)?,
         };
         let launch = Arc::new(MutableCommand {
@@ -163,7 +165,7 @@ impl Setup {
     fn steps(&self, queue: &Queue, kernel: &Kernel) -> Result<Option<Sequence>> {
         if self.arguments.are_all_set() {
             return Ok(Some(
-                Command::launch_with(queue, kernel, &self.arguments, &self.range)?.into_sequence(),
+                Command::launch_with(queue, kernel, &self.arguments, &self.range, true)?.into_sequence(),
             ));
         }
         self.range.resolve(kernel.code_for(queue.device())?, queue.device().compute_units()).map(|_| None)

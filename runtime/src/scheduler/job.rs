@@ -13,7 +13,7 @@ use super::pool::Ticket;
 use crate::command::step::Step;
 use crate::event::{Events, Opening};
 use crate::threading::atomic::{AtomicU64, AtomicUsize};
-use crate::threading::{must_halt, pool};
+use crate::threading::{make_way_on, must_halt, pool, this_cpu};
 use crate::{Command, Error, Event, Result, Stamp};
 
 /// Each thread should get at least this much work, or calling it costs more than it gives.
@@ -46,6 +46,8 @@ pub struct Job {
     units: u64,
     threads: u64,
     least_chunk: u64,
+    /// Where the thread that began it runs.
+    first_cpu: usize,
     /// The nanoseconds that all threads together have worked on it.
     busy: AtomicU64,
     failure: OnceLock<Error>,
@@ -74,6 +76,9 @@ pub fn work_on(event: &Arc<Event>, role: Role) -> Option<Events> {
 pub fn join(job: Arc<Job>, role: Role) -> Option<Events> {
     let is_welcome = job.next_unit.load(Relaxed) < job.units && take_one(&job.seats);
     if is_welcome {
+        if role == Role::Worker {
+            make_way_on(job.first_cpu);
+        }
         job.work(role);
     }
     match Arc::into_inner(job).map(Job::conclude) {
@@ -172,6 +177,7 @@ impl Job {
             units,
             threads,
             least_chunk: least_chunk.clamp(1, units / threads),
+            first_cpu: this_cpu(),
             busy: AtomicU64::new(0),
             failure: OnceLock::new(),
         });

@@ -49,3 +49,9 @@ pub fn must_halt() -> bool {
 pub fn watch() {}
 
 pub fn resume() {}
+
+pub fn this_cpu() -> usize {
+    0
+}
+
+pub fn make_way_on(_cpu: usize) {}

@@ -1,11 +1,13 @@
 //! All that events, queues and the scheduler ask of the system. The unit tests put a model in its place.
 
+mod affinity;
 mod process;
 mod threads;
 
 pub use std::sync::{Condvar, Mutex, atomic};
 pub use std::thread::sleep;
 
+pub use self::affinity::{make_way_on, this_cpu};
 pub use self::process::{must_halt, pool, resume, watch};
 pub use self::threads::Threads;
 use crate::now;

@@ -63,7 +63,7 @@ pub fn watch() {
         fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
     }
     static WATCHING: Once = Once::new();
-    super::threads::remember_affinity();
+    super::affinity::remember();
     // SAFETY: the handlers are plain functions, and our library is never unloaded.
     WATCHING.call_once(|| unsafe {
         libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork_in_child));

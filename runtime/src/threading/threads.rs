@@ -9,9 +9,6 @@ use crate::object::lock;
 
 const STACK_BYTES: usize = 16 << 20;
 
-/// The CPUs that the process could use when it made its first context.
-static AFFINITY: OnceLock<Option<libc::cpu_set_t>> = OnceLock::new();
-
 pub struct Threads {
     name: &'static str,
     count: usize,
@@ -36,7 +33,7 @@ impl Threads {
                 .num_threads(self.count)
                 .stack_size(STACK_BYTES)
                 .thread_name(move |index| format!("{name}-{index}"))
-                .start_handler(|_| restore_affinity())
+                .start_handler(|_| super::affinity::restore())
                 // Without a handler a panic would abort the process.
                 .panic_handler(drop);
             let pool = without_signals(|| builder.build())
@@ -51,21 +48,5 @@ impl Threads {
         if let Some(pool) = self.pool.get() {
             pool.spawn_fifo(task);
         }
-    }
-}
-
-pub(super) fn remember_affinity() {
-    // SAFETY: all zeroes is an empty set, and the call writes at most the size that it is given.
-    AFFINITY.get_or_init(|| unsafe {
-        let mut set = std::mem::zeroed();
-        (libc::sched_getaffinity(0, size_of::<libc::cpu_set_t>(), &mut set) == 0).then_some(set)
-    });
-}
-
-/// Threads inherit the affinity of the one that started them, which the application may have pinned since.
-fn restore_affinity() {
-    if let Some(Some(set)) = AFFINITY.get() {
-        // SAFETY: `set` has the size given, and only this thread is affected.
-        unsafe { libc::sched_setaffinity(0, size_of_val(set), set) };
     }
 }
