@@ -95,7 +95,7 @@ impl Facts {
         let is_known = source.sees_groups && range.is_uniform();
         // Groups that would leave lanes empty are merged, and their ids computed from the global ones.
         let merges = is_known
-            && !source.cooperates
+            && (!source.cooperates || (source.dissolves && local == [1; 3] && range.items() >= VECTOR))
             && !range.local[0].is_multiple_of(VECTOR)
             && range.local[0] < 4 * VECTOR;
         let space = if source.sees_groups && !merges { Space::Groups } else { Space::Items };

@@ -10,6 +10,7 @@ mod gate;
 mod images;
 mod kernel;
 mod launch;
+mod lone;
 mod pipeline;
 mod source;
 mod specialise;

@@ -9,12 +9,12 @@ use ferrocl_ir::Module;
 use ferrocl_ir::builtin::Stage;
 use ferrocl_llvm::{Effort, Options};
 use ferrocl_program::Executable;
-use ferrocl_workgroup::{Generated, KERNEL, Setup};
+use ferrocl_workgroup::{Generated, KERNEL, Setup, Space};
 
 use crate::facts::{ArgFacts, Facts};
 use crate::source::{Source, expand};
 use crate::stack::with_room_for;
-use crate::{Error, images, specialise};
+use crate::{Error, images, lone, specialise};
 
 /// The width, columns and rows that `FERROCL_WIDTH` asks for.
 pub static FORCED_WIDTH: LazyLock<Option<[u16; 3]>> = LazyLock::new(|| {
@@ -83,6 +83,9 @@ impl Pipeline<'_> {
         let assumptions = specialise::assumptions(source, facts, &params);
         let mut module = source.module.clone();
         specialise::apply(&mut module, facts);
+        if source.cooperates && facts.space == Space::Items {
+            lone::dissolve(&mut module);
+        }
         self.dump("source.ir", &module);
         module = ferrocl_llvm::simplify(&module, KERNEL, &assumptions, &self.options())?;
         let image = |index: u32| {

@@ -11,6 +11,7 @@ use ferrocl_ir::{CastOp, FuncId, Global, KernelInfo, Module, Op, Query, Storage}
 use ferrocl_program::Executable;
 use ferrocl_workgroup::KERNEL;
 
+use crate::lone;
 use crate::work::Weight;
 
 pub static IS_CHECKED: LazyLock<bool> = LazyLock::new(|| settings::CHECK.is_on());
@@ -26,6 +27,8 @@ pub struct Source {
     pub sees_groups: bool,
     /// Whether a group's work-items work together.
     pub cooperates: bool,
+    /// Whether it does without that in groups of one.
+    pub dissolves: bool,
     /// Whether it finds pointers in memory or makes them from integers.
     pub makes_pointers: bool,
     pub weight: Weight,
@@ -54,14 +57,16 @@ impl Source {
         let any = |test: &dyn Fn(&ferrocl_ir::Inst) -> bool| {
             module.functions.values().any(|f| f.values.values().any(test))
         };
-        let cooperates =
-            info.args.iter().any(|arg| matches!(arg.ty, SourceType::Pointer(AddressSpace::Local, _)))
-                || any(&|inst| match &inst.op {
-                    Op::Barrier(_) | Op::Query(Query::SubGroupLane) => true,
-                    Op::Builtin(call) => call.stage == Stage::CrossLane,
-                    &Op::Global(id) => module.globals[id].storage == Storage::Local,
-                    _ => false,
-                });
+        let has_local_args =
+            info.args.iter().any(|arg| matches!(arg.ty, SourceType::Pointer(AddressSpace::Local, _)));
+        let has_variables = any(&|inst| matches!(inst.op, Op::Describe(_)));
+        let cooperates = has_local_args
+            || any(&|inst| match &inst.op {
+                Op::Barrier(_) | Op::Query(Query::SubGroupLane) => true,
+                Op::Builtin(call) => call.stage == Stage::CrossLane,
+                &Op::Global(id) => module.globals[id].storage == Storage::Local,
+                _ => false,
+            });
         use Query::*;
         let asks_for_groups = any(&|inst| {
             matches!(
@@ -97,10 +102,13 @@ impl Source {
             sub_group_size,
             sees_groups: cooperates || asks_for_groups,
             cooperates,
+            dissolves: cooperates
+                && !(has_local_args || has_variables || *IS_CHECKED)
+                && lone::can_dissolve(&module),
             makes_pointers,
             weight: Weight::of(&module),
             is_long: module.functions.values().map(|f| f.values.len()).sum::<usize>() > LONG_KERNEL,
-            has_variables: any(&|inst| matches!(inst.op, Op::Describe(_))),
+            has_variables,
             offsets,
             argument_bytes,
             argument_align,

@@ -46,7 +46,7 @@ pub fn scalar_finish(has_loops: bool) -> String {
     }
     format!(
         "function(simplifycfg,loop-mssa(loop-rotate,licm),simplifycfg,loop(loop-deletion,loop-unroll-full),\
-         sroa,gvn<no-pre>,{COMBINE},loop-mssa(licm),dse,adce,simplifycfg,\
+         sroa,gvn<no-pre>,{COMBINE},loop-mssa(licm),early-cse,dse,adce,simplifycfg,\
          lower-switch,{SHAPE_LOOPS})"
     )
 }

@@ -10,7 +10,7 @@ use crate::vocabulary::intrinsic_base;
 pub const WITHIN_BUDGET: &str = "llvm.loop.unroll.enable";
 
 /// Larger arrays would only become spills.
-const LARGEST_ARRAY: u64 = 1024;
+const LARGEST_ARRAY: u64 = 768;
 
 pub fn hint_array_loops<'c>(unit: &Unit<'c>, function: Val<'c>, loops: &Loops<'c>) {
     let arrays = function.blocks().take(1).flat_map(Label::instructions).filter(|instruction| {

@@ -36,7 +36,7 @@ pub struct Cost {
     pub cycles: f32,
     /// Whether no loop's length was guessed.
     pub bounded: bool,
-    /// Whether lanes leave a loop at different times.
+    /// Whether data decides when lanes leave a loop.
     pub diverges: bool,
 }
 
@@ -119,7 +119,7 @@ impl Estimator<'_> {
         Cost {
             cycles: costs[0] * if has_masks && analysis.tile.width == 1 { 2.0 } else { 1.0 },
             bounded,
-            diverges: analysis.schedule.levels.iter().any(|level| level.is_divergent),
+            diverges: analysis.has_uneven_loop(),
         }
     }
 

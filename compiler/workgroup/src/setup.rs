@@ -151,7 +151,7 @@ pub struct Layout {
     pub cycles: f32,
     /// Whether `cycles` rests on no guess.
     pub bounded: bool,
-    /// Whether lanes leave a loop at different times, so that the estimate is a guess.
+    /// Whether data decides when lanes leave a loop, so that the estimate is a guess.
     pub diverges: bool,
     /// Each `Tile::batch` that could be asked for, and its `cycles`.
     pub estimates: Vec<(u16, f32)>,

@@ -1,4 +1,4 @@
-//! Look-ups in objects so small that the vectoriser keeps them in registers.
+//! Look-ups that the vectoriser serves from registers.
 
 use ferrocl_tests::{Cl, Range, driver};
 
@@ -63,4 +63,42 @@ fn a_string_and_a_local_array_that_changes() {
         cl.run(cl.kernel(source, "k").args(&[&text]), Range::new([32]).local([32]));
         assert_eq!(cl.read(&text), b"opqrstuv0123456789abcdefghijklmn");
     });
+}
+
+/// The buffer is too large for a table.
+fn resamples(cl: &Cl) {
+    const BYTES: usize = 4096;
+    let source = "kernel void k(global const T *from, global T *out, float start, float step, int last) {
+        int id = get_global_id(0), place = clamp((int)fabs(start + id * step), 0, last);
+        if (id % 100 == 40) return;
+        out[2 * id] = from[place];
+        out[2 * id + 1] = from[place + 1];
+    }";
+    let bytes = Vec::from_iter((0..BYTES).map(|at| (at * 7 % 113) as u8));
+    let from = cl.buffer(&bytes);
+    for (ty, size) in [("uchar", 1), ("short", 2), ("float", 4)] {
+        let (kernel, last) = (cl.program(source, &format!("-DT={ty}")).kernel("k"), BYTES / size - 2);
+        let end = last as f32;
+        for (start, step) in
+            [(0.0, 0.5), (end - 99.0, 1.25), (end, -1.75), (-20.0, 1.0), (3.0, 2.0), (0.0, 8.375)]
+        {
+            let out = cl.zeroed::<u8>(2 * size * ITEMS);
+            cl.run(kernel.args(&[&from, &out, &start, &step, &(last as i32)]), Range::new([ITEMS]));
+            for (id, pair) in cl.read(&out).chunks(2 * size).enumerate() {
+                let place = last.min(f32::abs(start + id as f32 * step) as usize);
+                let expected = if id % 100 == 40 { &[0; 8] } else { &bytes[place * size..] };
+                assert_eq!(pair, &expected[..2 * size], "item {id} of {ty} from {start} by {step}");
+            }
+        }
+    }
+}
+
+#[test]
+fn neighbours_in_a_large_buffer() {
+    driver::in_child(&[("FERROCL_EFFORT", "thorough"), ("FERROCL_WIDTH", "16")], || resamples(&Cl::new()));
+}
+
+#[test]
+fn neighbours_in_wide_vectors() {
+    driver::in_child(&[("FERROCL_EFFORT", "thorough"), ("FERROCL_WIDTH", "32")], || resamples(&Cl::new()));
 }

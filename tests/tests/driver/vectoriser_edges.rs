@@ -171,3 +171,21 @@ fn a_long_chain_of_pointers_reaches_each_link() {
         assert_eq!(cl.read(&out), Vec::from_iter((0..19).map(|step| step * 1275)));
     });
 }
+
+#[test]
+fn groups_of_one_keep_their_local_memory_apart() {
+    let source = "kernel void k(global int *out) {
+        local int steps[8], count;
+        count = 0;
+        for (int i = get_local_id(0); i < 8; i += get_local_size(0)) steps[i] = get_group_id(0) * i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(&count, steps[get_group_id(0) % 8]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = work_group_reduce_add(count);
+    }";
+    in_tiles("8x2", |cl| {
+        let (kernel, out) = (cl.program(source, "-cl-std=CL2.0").kernel("k"), cl.zeroed::<i32>(37));
+        cl.run(kernel.args(&[&out]), Range::new([37]).local([1]));
+        assert_eq!(cl.read(&out), Vec::from_iter((0..37).map(|group| group * (group % 8))));
+    });
+}

@@ -194,6 +194,22 @@ impl<'f> Analysis<'f> {
         })
     }
 
+    /// Whether lanes leave some loop at times that their ids alone do not tell.
+    pub fn has_uneven_loop(&self) -> bool {
+        let f = self.function;
+        let mut loops =
+            self.nest.levels.iter().zip(&self.schedule.levels).filter(|level| level.1.is_divergent);
+        loops.any(|(level, schedule)| {
+            let may_exit = |&block: &Block| {
+                level.exit.is_some_and(|exit| f[block].terminator.successors().contains(&exit))
+            };
+            level.nodes.iter().zip(&schedule.steps).filter(|node| may_exit(node.0)).any(|(&block, step)| {
+                let follows_ids = f[block].terminator.operand().is_none_or(|test| self.is_edge_test(test, 8));
+                !(follows_ids && step.waiting.is_empty())
+            })
+        })
+    }
+
     /// Whether a condition only compares ids with bounds, so that few batches see both answers.
     fn is_edge_test(&self, condition: Value, depth: u32) -> bool {
         let inst = &self.function[condition];

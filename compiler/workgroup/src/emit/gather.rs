@@ -127,7 +127,7 @@ impl Emitter<'_, '_> {
         }
         self.remark(if transfer.stored.is_some() { RemarkKind::Scatter } else { RemarkKind::Gather });
         let places = self.places(pointer, vector).moved(&mut self.b, back);
-        self.at_places(transfer, places)
+        self.through_window(transfer, pointer, places).unwrap_or_else(|| self.at_places(transfer, places))
     }
 
     pub(super) fn at_places(&mut self, transfer: &Transfer, places: Places) -> Vec<Value> {

@@ -14,6 +14,7 @@ mod records;
 mod shuffle;
 mod strided;
 mod table;
+mod window;
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::{BinaryOp, Block, Builder, FuncId, Function, Module, Op, Type, Value, Variable};

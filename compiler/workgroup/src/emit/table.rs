@@ -23,30 +23,46 @@ impl Emitter<'_, '_> {
         let table = Table::of(class, &version.module, version.setup, element, transfer.access, fields)
             .filter(|_| transfer.stored.is_none() && self.tile.width > 1)?;
         let (start, places) = (self.object_of(pointer)?, self.places(pointer, vector));
-        let (ty, native) = (self.wide(element), usize::from(table.register().lanes));
+        let ty = self.wide(element);
         let b = &mut self.b;
         let [base, origin] = [places.base, start].map(|pointer| b.cast(CastOp::PtrToInt, pointer, Type::I64));
         let lead = b.sub(base, origin);
+        let lead = b.binary_imm(BinaryOp::Add, lead, back);
         let [lead, offsets] = [lead, places.offsets].map(|offset| b.resize(offset, Type::I32, true));
         let (lead, offsets) =
             (b.splat(lead, ty.lanes), b.binary_imm(BinaryOp::Mul, offsets, places.scale.into()));
         let record = b.add(offsets, lead);
         let registers = table.load(b, start);
+        Some(table.fields(b, &registers, record, &transfer.used, ty))
+    }
+}
+
+impl Table {
+    /// A vector of `ty` for each field that is `used`, of the records at these byte offsets.
+    pub(super) fn fields(
+        &self,
+        b: &mut Builder,
+        registers: &[Value],
+        record: Value,
+        used: &[bool],
+        ty: Type,
+    ) -> Vec<Value> {
+        let (element, native) = (ty.element(), usize::from(self.register().lanes));
         let field = |(field, &is_used): (usize, &bool)| {
             if !is_used {
                 return b.undef(ty);
             }
-            let at = b.binary_imm(BinaryOp::Add, record, back + field as i64 * i64::from(element.bytes()));
-            let indices = b.binary_imm(BinaryOp::LShr, at, table.unit.bytes().ilog2().into());
-            let indices = b.resize(indices, table.unit, false);
+            let at = b.binary_imm(BinaryOp::Add, record, field as i64 * i64::from(element.bytes()));
+            let indices = b.binary_imm(BinaryOp::LShr, at, self.unit.bytes().ilog2().into());
+            let indices = b.resize(indices, self.unit, false);
             let part = |first: usize| {
                 let indices = slice(b, indices, first, native);
-                table.pick(b, &registers, indices)
+                self.pick(b, registers, indices)
             };
             let parts: Vec<Value> = (0..ty.lanes.into()).step_by(native).map(part).collect();
             let all = concatenate(b, &parts);
             let mut found = slice(b, all, 0, ty.lanes.into());
-            if element.bytes() < table.unit.bytes() {
+            if element.bytes() < self.unit.bytes() {
                 let bits = b.binary_imm(BinaryOp::Shl, at, 3);
                 let shift = b.binary_imm(BinaryOp::And, bits, 31);
                 found = b.lshr(found, shift);
@@ -54,11 +70,9 @@ impl Emitter<'_, '_> {
             let found = b.resize(found, element.as_int(), false);
             b.bitcast(found, ty)
         };
-        Some(transfer.used.iter().enumerate().map(field).collect())
+        used.iter().enumerate().map(field).collect()
     }
-}
 
-impl Table {
     /// Reads no byte past the object's end.
     fn load(&self, b: &mut Builder, start: Value) -> Vec<Value> {
         let (size, ty) = (self.isa.vector_bytes(), self.register());

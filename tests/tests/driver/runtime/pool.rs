@@ -116,3 +116,33 @@ fn the_timeline_names_builds_kernels_and_transfers() {
         }
     }
 }
+
+/// Timing decides only how many launches it takes.
+#[test]
+fn results_stay_the_same_while_tiles_race() {
+    let source = "kernel void k(global uint *out) {
+        uint n = get_global_id(0) + 1, steps = 0;
+        for (volatile uint seen[4]; n != 1; steps++) seen[n % 4] = n = n % 2 ? 3 * n + 1 : n / 2;
+        out[get_global_id(0)] += steps;
+    }";
+    let folder = tempfile::tempdir().unwrap();
+    in_child(&[("FERROCL_DUMP", folder.path().to_str().unwrap()), ("FERROCL_EFFORT", "")], || {
+        super::set_alarm();
+        let dumps = || std::fs::read_dir(std::env::var_os("FERROCL_DUMP").unwrap()).unwrap().flatten();
+        let is_thorough = |name: &str| name.contains("thorough") && name.ends_with(".layout");
+        let cl = Cl::new();
+        let (kernel, out, mut launches) = (cl.kernel(source, "k"), cl.zeroed::<u32>(4096), 0);
+        loop {
+            let has_rival = launches > 0
+                && dumps().filter(|file| is_thorough(&file.file_name().to_string_lossy())).count() > 1;
+            (0..10).for_each(|_| cl.run(kernel.args(&[&out]), Range::new([4096])));
+            launches += 10;
+            if has_rival {
+                break;
+            }
+        }
+        let next = |&n: &u32| (n != 1).then_some(if n % 2 == 1 { 3 * n + 1 } else { n / 2 });
+        let steps = |n| std::iter::successors(Some(n), next).count() as u32 - 1;
+        assert_eq!(cl.read(&out), Vec::from_iter((1..=4096).map(|n| launches * steps(n))));
+    });
+}
