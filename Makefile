@@ -1,4 +1,4 @@
-# The everyday commands. docs/testing.md explains them. ARGS goes to the tool behind `bench`, `cts`, `fuzz` or `clients`.
+# The everyday commands. docs/testing.md explains them. ARGS goes to the tool behind a command.
 
 # The peers and the Python packages live outside the checkout.
 export FERROCL_DEV_DIR ?= $(HOME)/.cache/ferrocl-dev
@@ -19,7 +19,7 @@ define install
     $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; }
 endef
 
-.PHONY: build deb wheel check-packages demo test lint bench peers cts accuracy fuzz fuzz-parsers packages test-packages
+.PHONY: build deb wheel check-packages demo test lint bench scaling clients peers cts accuracy fuzz fuzz-parsers packages test-packages
 
 .NOTPARALLEL:
 
@@ -45,6 +45,9 @@ lint: test-packages $(VENV)/requirements.txt
 bench: build peers $(VENV)/requirements.txt
 	$(call install,clang-15 llvm-spirv-15)
 	$(BIN)/ferrocl-bench $(ARGS)
+
+scaling: build $(VENV)/requirements.txt
+	$(BIN)/on-driver $(VENV)/bin/python bench/scaling.py $(ARGS)
 
 clients: build peers $(VENV)/clients.txt
 	$(call install,$(APPLICATIONS))

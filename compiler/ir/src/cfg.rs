@@ -8,16 +8,28 @@ use crate::{Block, Function};
 
 /// The reachable blocks, each after all its predecessors but those that loop back.
 pub fn reverse_post_order(function: &Function) -> Vec<Block> {
-    let mut order = Vec::new();
     if function.is_declaration() {
-        return order;
+        return Vec::new();
     }
     let mut seen = EntitySet::new();
     seen.insert(Function::ENTRY);
-    let mut stack = vec![(Function::ENTRY, function[Function::ENTRY].terminator.successors())];
+    order_from(
+        Function::ENTRY,
+        |block| function[block].terminator.successors().into_iter(),
+        |block| seen.insert(block),
+    )
+}
+
+/// The reverse post-order of any graph. `is_new` is asked of each edge's target, and says yes once for each node.
+pub fn order_from<Node: Copy, Edges: DoubleEndedIterator<Item = Node>>(
+    entry: Node,
+    successors_of: impl Fn(Node) -> Edges,
+    mut is_new: impl FnMut(Node) -> bool,
+) -> Vec<Node> {
+    let (mut order, mut stack) = (Vec::new(), vec![(entry, successors_of(entry))]);
     while let Some((block, successors)) = stack.last_mut() {
-        match successors.pop() {
-            Some(next) if seen.insert(next) => stack.push((next, function[next].terminator.successors())),
+        match successors.next_back() {
+            Some(next) if is_new(next) => stack.push((next, successors_of(next))),
             Some(_) => {}
             None => {
                 order.push(*block);

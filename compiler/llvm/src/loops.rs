@@ -1,26 +1,15 @@
 //! The order of an LLVM function's blocks, and the loops that it shows.
 
+use ferrocl_ir::cfg;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::raw::{Label, Val};
 
 /// The reachable blocks, each after all its predecessors but those that loop back.
 pub fn reverse_post_order(function: Val<'_>) -> Vec<Label<'_>> {
-    let mut order = Vec::new();
-    let mut stack: Vec<_> = function.blocks().take(1).map(|entry| (entry, entry.successors())).collect();
     let mut seen = FxHashSet::default();
-    while let Some((block, successors)) = stack.last_mut() {
-        match successors.next_back() {
-            Some(next) if seen.insert(next) => stack.push((next, next.successors())),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
+    let order = |entry| cfg::order_from(entry, Label::successors, |block| seen.insert(block));
+    function.blocks().next().map(order).unwrap_or_default()
 }
 
 pub struct Loops<'c> {

@@ -81,7 +81,7 @@ impl Tester {
         let output = String::from_utf8_lossy(&ended.stderr).into_owned();
         if ended.status.success() {
             // The driver logs a compile that it had to repeat.
-            output.lines().for_each(|line| eprintln!("{settings}: {line}"));
+            output.lines().take(1).for_each(|line| eprintln!("{settings}: {line}"));
             Ok(())
         } else {
             Err(Failure { settings: settings.clone(), status: ended.status, output })
