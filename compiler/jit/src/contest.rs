@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use crate::variant::Variant;
 
-/// Who runs each launch of a race. Neither gets only the odd or the even ones.
-const RIVAL_RUNS: [bool; 6] = [true, false, false, true, true, false];
+/// Who runs each launch of a race. If the work repeats every 2, 3, 4 or 5 launches, both get some of the same.
+const RIVAL_RUNS: [bool; 8] = [true, false, false, true, true, false, true, false];
 /// A rival whose first launch is this much slower gets no more, and one must be this much faster to win.
 const HOPELESS: f32 = 1.3;
 const CLEAR_WIN: f32 = 0.93;
@@ -72,8 +72,8 @@ impl Contest {
         let layout = &leader.code.layout;
         let own = layout.tile.batch();
         let estimate = |batch: u16| {
-            let found =
-                layout.estimates.iter().find(|other| other.0 == batch && !self.tried.contains(&batch))?;
+            let is_new = batch != own && !self.tried.contains(&batch);
+            let found = layout.estimates.iter().find(|other| is_new && other.0 == batch)?;
             Some((batch, found.1 / layout.cycles)).filter(|rival| rival.1 <= WORST_ESTIMATE)
         };
         let other_kind = if own == 1 { layout.estimates.iter().map(|other| other.0).max()? } else { 1 };
@@ -120,30 +120,44 @@ impl Contest {
     }
 }
 
-/// `None` until enough launches have ended. Their work may differ, so most of the rival's must beat the leader's best.
+/// `None` until enough launches have ended. Their work may differ, so each of the rival's must beat the leader's best.
 fn rival_wins(paces: [f32; RIVAL_RUNS.len()]) -> Option<bool> {
     if paces[1] > 0.0 && paces[0] > HOPELESS * paces[1] {
         return Some(false);
     }
     let of = |rival| paces.into_iter().zip(RIVAL_RUNS).filter(move |lap| lap.1 == rival).map(|lap| lap.0);
     let bar = CLEAR_WIN * of(false).fold(f32::INFINITY, f32::min);
-    (!paces.contains(&0.0)).then(|| of(true).filter(|&pace| pace < bar).count() >= 2)
+    (!paces.contains(&0.0)).then(|| of(true).all(|pace| pace < bar))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::rival_wins;
+    use super::{RIVAL_RUNS, rival_wins};
 
-    #[test]
-    fn a_rival_wins_only_by_a_clear_and_repeated_lead() {
-        assert_eq!(rival_wins([5.0, 9.0, 9.0, 5.0, 0.0, 9.0]), None);
-        assert_eq!(rival_wins([5.0, 9.0, 9.0, 20.0, 5.0, 9.0]), Some(true));
-        assert_eq!(rival_wins([8.9, 9.0, 9.0, 8.9, 8.9, 9.0]), Some(false));
-        assert_eq!(rival_wins([20.0, 9.0, 0.0, 0.0, 0.0, 0.0]), Some(false));
+    /// The verdict on a rival that takes `ratio` times as long, where launch after launch has this `work`.
+    fn verdict(ratio: f32, work: impl Fn(usize) -> f32) -> Option<bool> {
+        rival_wins(std::array::from_fn(|lap| work(lap) * if RIVAL_RUNS[lap] { ratio } else { 1.0 }))
     }
 
     #[test]
-    fn launches_of_alternating_work_do_not_flatter_a_rival() {
-        assert_eq!(rival_wins([1.0, 9.0, 1.0, 9.0, 1.0, 9.0]), Some(false));
+    fn a_rival_wins_only_by_a_clear_lead() {
+        assert_eq!(verdict(0.8, |_| 9.0), Some(true));
+        assert_eq!(verdict(0.98, |_| 9.0), Some(false));
+    }
+
+    #[test]
+    fn only_a_hopeless_rival_is_judged_early() {
+        let two_launches = |lap| if lap < 2 { 9.0 } else { 0.0 };
+        assert_eq!([0.5, 1.1, 2.0].map(|ratio| verdict(ratio, two_launches)), [None, None, Some(false)]);
+    }
+
+    #[test]
+    fn work_that_repeats_does_not_flatter_a_slower_rival() {
+        for period in 2..=5 {
+            for heavy in 0..1 << period {
+                let work = |lap: usize| if heavy >> (lap % period) & 1 == 1 { 100.0 } else { 1.0 };
+                assert_eq!(verdict(1.1, work), Some(false), "period {period}, heavy {heavy:b}");
+            }
+        }
     }
 }

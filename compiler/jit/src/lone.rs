@@ -1,9 +1,9 @@
-//! A group of one work-item needs no barrier, and its local memory is as good as private. Without either, such
+//! A group of one work-item waits at no barrier, and its local memory is as good as private. Without either, such
 //! groups can share a vector.
 
 use cranelift_entity::SecondaryMap;
 use ferrocl_ir::builtin::Stage;
-use ferrocl_ir::{Function, GlobalId, Module, Op, Query, Scope, Storage, Type, Value};
+use ferrocl_ir::{Function, GlobalId, Module, Op, Ordering, Query, Scope, Storage, Type, Value};
 use ferrocl_workgroup::KERNEL;
 
 /// A copy for each lane of more than this would leave the caches.
@@ -27,10 +27,13 @@ pub fn can_dissolve(module: &Module) -> bool {
     is_simple && sizes.values().sum::<u64>() <= MOST_LOCAL_BYTES
 }
 
-/// Drops the barriers, and makes the local variables private.
+/// Leaves of each barrier only its fence, and makes the local variables private.
 pub fn dissolve(module: &mut Module) {
     for f in module.functions.values_mut() {
-        f.rewrite(|b, value| matches!(b[value].op, Op::Barrier(_)).then(|| b.undef(Type::VOID)));
+        f.rewrite(|b, value| {
+            let fence = Op::Fence { order: Ordering::AcqRel, scope: Scope::WorkGroup };
+            matches!(b[value].op, Op::Barrier(_)).then(|| b.emit(fence, Type::VOID, &[]))
+        });
     }
     let kernel = &mut module.functions[KERNEL];
     let mut arrays = SecondaryMap::<GlobalId, Option<Value>>::new();

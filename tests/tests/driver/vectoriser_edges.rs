@@ -189,3 +189,20 @@ fn groups_of_one_keep_their_local_memory_apart() {
         assert_eq!(cl.read(&out), Vec::from_iter((0..37).map(|group| group * (group % 8))));
     });
 }
+
+#[test]
+fn a_barrier_in_a_group_of_one_still_orders_memory() {
+    let source = "kernel void k(global atomic_int *lock, global int *sum) {
+        for (int round = 0; round < 20000; round++) {
+            while (atomic_exchange_explicit(lock, 1, memory_order_relaxed));
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            ++*sum;
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            atomic_store_explicit(lock, 0, memory_order_relaxed);
+        }
+    }";
+    let cl = Cl::new();
+    let (lock, sum) = (cl.zeroed::<i32>(1), cl.zeroed::<i32>(1));
+    cl.run(cl.program(source, "-cl-std=CL2.0").kernel("k").args(&[&lock, &sum]), Range::new([16]).local([1]));
+    assert_eq!(cl.read(&sum), [16 * 20000]);
+}

@@ -94,7 +94,11 @@ pub fn choose<'a>(
         };
         singles.extend(planner.evaluate(&body, mapping, &[tile])?);
     }
-    let mut estimates: Vec<_> = singles.iter().map(Plan::estimate).collect();
+    let best_of_kind = |is_scalar| {
+        cheapest(singles.iter().filter(|plan| (plan.tile.width == 1) == is_scalar).cloned().collect())
+    };
+    let mut estimates: Vec<_> =
+        [true, false].into_iter().flat_map(best_of_kind).map(|plan| plan.estimate()).collect();
     singles.retain(|plan| setup.batch.is_none_or(|batch| (batch == 1) == (plan.tile.width == 1)));
     let best_vector =
         singles.iter().filter(|plan| plan.tile.width > 1).map(|plan| plan.cost.cycles).reduce(f32::min);
