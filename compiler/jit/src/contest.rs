@@ -20,6 +20,8 @@ const WORST_ESTIMATE: f32 = 10.0;
 /// How many times a rival's price the kernel must have run: where the estimate is a guess, and where it is not.
 const PATIENCE: [f32; 2] = [1.0, 8.0];
 const MOST_RIVALS: usize = 4;
+/// The batch that challenges width 1. Kernels that are close to it wait on latency, which a second vector hides.
+const FIRST_BATCH: u16 = 32;
 
 /// The bits of each launch's nanoseconds for a work-item, or 0.
 type Paces = [AtomicU32; RIVAL_RUNS.len()];
@@ -76,7 +78,8 @@ impl Contest {
             let found = layout.estimates.iter().find(|other| is_new && other.0 == batch)?;
             Some((batch, found.1 / layout.cycles)).filter(|rival| rival.1 <= WORST_ESTIMATE)
         };
-        let other_kind = if own == 1 { layout.estimates.iter().map(|other| other.0).max()? } else { 1 };
+        let batches = layout.estimates.iter().map(|other| other.0);
+        let other_kind = if own == 1 { batches.filter(|&batch| batch <= FIRST_BATCH).max()? } else { 1 };
         let doubted = estimate(other_kind).filter(|_| own == 1 || layout.diverges);
         let neighbours = [2 * own, own / 2].into_iter().filter_map(estimate);
         let (batch, ratio) = doubted.or(neighbours.min_by(|a, b| a.1.total_cmp(&b.1)))?;

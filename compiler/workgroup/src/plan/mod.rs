@@ -97,8 +97,7 @@ pub fn choose<'a>(
     let best_of_kind = |is_scalar| {
         cheapest(singles.iter().filter(|plan| (plan.tile.width == 1) == is_scalar).cloned().collect())
     };
-    let mut estimates: Vec<_> =
-        [true, false].into_iter().flat_map(best_of_kind).map(|plan| plan.estimate()).collect();
+    let kinds: Vec<Plan> = [true, false].into_iter().flat_map(best_of_kind).collect();
     singles.retain(|plan| setup.batch.is_none_or(|batch| (batch == 1) == (plan.tile.width == 1)));
     let best_vector =
         singles.iter().filter(|plan| plan.tile.width > 1).map(|plan| plan.cost.cycles).reduce(f32::min);
@@ -132,9 +131,7 @@ pub fn choose<'a>(
     {
         plans.extend(planner.evaluate(&plan.body, plan.mapping, &planner.tiles(&plan))?);
     }
-    estimates.extend(plans.iter().map(Plan::estimate));
-    estimates.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    estimates.dedup_by_key(|estimate| estimate.0);
+    let estimates = planner.estimates(&plans, &kinds)?;
     plans.retain(|plan| match setup.batch {
         Some(batch) => plan.tile.batch() == batch,
         None => !plan.cost.diverges || plan.tile.vectors() <= DIVERGENT_VECTORS,
@@ -157,6 +154,21 @@ impl<'a> Planner<'a, '_> {
 
     fn fits_memory(&self, tile: Tile) -> bool {
         self.traits.private_bytes * tile.items() < SMALL_OBJECT / 2
+    }
+
+    /// The least cycles of each `Tile::batch` among `plans` and the best single of each kind, with the larger tiles of
+    /// a vector that has lost to width 1.
+    fn estimates(&self, plans: &[Plan<'a>], kinds: &[Plan<'a>]) -> Result<Vec<(u16, f32)>, Error> {
+        let mut all: Vec<_> = plans.iter().chain(kinds).map(Plan::estimate).collect();
+        let has_lost = self.setup.thorough && plans.iter().all(|plan| plan.tile.width == 1);
+        if let Some(vector) = kinds.iter().find(|plan| has_lost && plan.tile.width > 1) {
+            all.extend(
+                self.evaluate(&vector.body, vector.mapping, &self.tiles(vector))?.iter().map(Plan::estimate),
+            );
+        }
+        all.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        all.dedup_by_key(|estimate| estimate.0);
+        Ok(all)
     }
 
     fn evaluate(
